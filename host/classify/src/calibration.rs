@@ -1,0 +1,146 @@
+//! Turns the model's scores into probabilities.
+
+use std::iter;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+/// Logistic weights, fitted for one model and one way of reading.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Calibration {
+    /// For a candidate with no rivals, which is as likely right as wrong: on its score, and a bias.
+    lone: [f32; 2],
+    /// For one with rivals: on its score, on the mean of theirs, and a bias.
+    among_rivals: [f32; 3],
+    /// For a quiz's options: on the log-odds of each alone, before a softmax.
+    exactly_one: [f32; 1],
+}
+
+fn dot<const N: usize>(weights: &[f32; N], features: &[f32; N]) -> f32 {
+    iter::zip(weights, features).map(|(weight, feature)| weight * feature).sum()
+}
+
+fn sigmoid(log_odds: f32) -> f32 {
+    1.0 / (1.0 + (-log_odds).exp())
+}
+
+fn softmax(scores: &[f32]) -> Vec<f32> {
+    let largest = scores.iter().copied().fold(f32::MIN, f32::max);
+    let total: f32 = scores.iter().map(|score| (score - largest).exp()).sum();
+    scores.iter().map(|score| (score - largest).exp() / total).collect()
+}
+
+fn rival_features(scores: &[f32]) -> impl Iterator<Item = [f32; 3]> {
+    let total: f32 = scores.iter().sum();
+    scores.iter().map(move |&score| [score, (total - score) / (scores.len() - 1) as f32, 1.0])
+}
+
+impl Calibration {
+    /// Both arguments are by question, then by candidate. Questions with no scores are passed over.
+    pub fn fit(scores: &[Option<Vec<f32>>], labels: &[Vec<bool>]) -> Self {
+        let questions = iter::zip(scores, labels)
+            .filter_map(|(scores, labels)| Some((scores.as_ref()?, labels)))
+            .collect_vec();
+        let with_rivals = || questions.iter().filter(|(scores, _)| scores.len() > 1);
+
+        // Each question counts once, half for its right answers and half for its wrong ones.
+        let lone = fit(questions.iter().flat_map(|&(scores, labels)| {
+            iter::zip(scores, labels).map(|(&score, &label)| {
+                let alike = labels.iter().filter(|&&other| other == label).count();
+                let classes = if alike == labels.len() { 1 } else { 2 };
+                Choice::binary([score, 1.0], label, 1.0 / (alike * classes) as f32)
+            })
+        }));
+        let among_rivals = fit(with_rivals().flat_map(|&(scores, labels)| {
+            iter::zip(rival_features(scores), labels)
+                .map(|(features, &label)| Choice::binary(features, label, 1.0))
+        }));
+        let exactly_one = fit(with_rivals().filter_map(|&(scores, labels)| {
+            let chosen = labels.iter().positions(|&label| label).exactly_one().ok()?;
+            let alternatives = scores.iter().map(|&score| [dot(&lone, &[score, 1.0])]).collect();
+            Some(Choice { alternatives, chosen, weight: 1.0 })
+        }));
+        Self { lone, among_rivals, exactly_one }
+    }
+
+    /// The probability of each candidate, when any number of them may be right.
+    pub(crate) fn independent(&self, scores: &[f32]) -> Vec<f32> {
+        match scores {
+            &[score] => vec![sigmoid(dot(&self.lone, &[score, 1.0]))],
+            _ => rival_features(scores)
+                .map(|features| sigmoid(dot(&self.among_rivals, &features)))
+                .collect(),
+        }
+    }
+
+    /// The probability of each option, when exactly one is right. An option says that the
+    /// statements with these scores are true and that the rest are false.
+    pub(crate) fn exclusive(&self, options: &[Vec<f32>]) -> Vec<f32> {
+        let log_odds = |scores: &Vec<f32>| {
+            scores.iter().map(|&score| dot(&self.lone, &[score, 1.0])).sum::<f32>()
+        };
+        softmax(&options.iter().map(|scores| self.exactly_one[0] * log_odds(scores)).collect_vec())
+    }
+}
+
+/// One observation for a conditional logit, of which logistic regression is the two-way case.
+struct Choice<const N: usize> {
+    alternatives: Vec<[f32; N]>,
+    chosen: usize,
+    weight: f32,
+}
+
+impl<const N: usize> Choice<N> {
+    fn binary(features: [f32; N], label: bool, weight: f32) -> Self {
+        Self { alternatives: vec![[0.0; N], features], chosen: usize::from(label), weight }
+    }
+}
+
+/// Coordinate descent. Each step uses a bound on the curvature, so it never overshoots.
+fn fit<const N: usize>(choices: impl Iterator<Item = Choice<N>>) -> [f32; N] {
+    const ROUNDS: usize = 300;
+    const RIDGE: f32 = 1.0;
+    let choices = choices.collect_vec();
+    let mut weights = [0.0; N];
+    for at in (0..N).cycle().take(ROUNDS * N) {
+        let (mut slope, mut curvature) = (RIDGE * weights[at], RIDGE);
+        for Choice { alternatives, chosen, weight } in &choices {
+            let probabilities =
+                softmax(&alternatives.iter().map(|features| dot(&weights, features)).collect_vec());
+            let values = alternatives.iter().map(|features| features[at]);
+            let expected: f32 = iter::zip(probabilities, values.clone())
+                .map(|(probability, value)| probability * value)
+                .sum();
+            let (least, most) = values.minmax().into_option().unwrap_or_default();
+            slope += weight * (expected - alternatives[*chosen][at]);
+            curvature += weight * (most - least).powi(2) / 4.0;
+        }
+        weights[at] -= slope / curvature;
+    }
+    weights
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fitted_probabilities_match_observed_rates() {
+        // A score of 2 is right 80 times in 100, and a score of -2 is right 20 times.
+        let lone = (0..1000).flat_map(|at| [(2.0, at % 5 != 0), (-2.0, at % 5 == 0)]);
+        let (scores, labels): (Vec<_>, Vec<_>) =
+            lone.map(|(score, label)| (Some(vec![score]), vec![label])).unzip();
+        let calibration = Calibration::fit(&scores, &labels);
+        assert!((calibration.independent(&[2.0])[0] - 0.8).abs() < 0.005);
+        assert!((calibration.independent(&[-2.0])[0] - 0.2).abs() < 0.005);
+    }
+
+    #[test]
+    fn none_of_the_above_wins_when_every_rival_is_contradicted() {
+        let calibration =
+            Calibration { lone: [1.0, 0.0], among_rivals: [0.0; 3], exactly_one: [1.0] };
+        assert!(calibration.exclusive(&[vec![-4.0], vec![-5.0], vec![]])[2] > 0.95);
+        assert!(calibration.exclusive(&[vec![4.0], vec![5.0], vec![4.0, 5.0]])[2] > 0.95);
+        assert!(calibration.exclusive(&[vec![4.0], vec![-5.0], vec![4.0, -5.0], vec![]])[0] > 0.95);
+    }
+}

@@ -1,0 +1,181 @@
+//! A docket in; a probability, a verdict and a passage for each candidate out.
+
+use std::iter;
+
+use anyhow::Result;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::{
+    Calibration, Docket, Entailment, Excerpt, Judgement, Question, Reading, Verdict,
+    options::{Dependence, dependences},
+    reading::{Inquiry, Reader},
+};
+
+/// Told how much of how much is done. An error cancels the rest.
+pub type OnProgress<'a> = &'a dyn Fn(usize, usize) -> Result<()>;
+
+pub struct Judge<'a> {
+    pub model: &'a Entailment,
+    pub reading: Reading,
+}
+
+/// What the model made of one candidate, before calibration.
+struct Score {
+    value: f32,
+    passage: Vec<Excerpt>,
+}
+
+/// A question's candidates. Only those that say something themselves have scores, and none does if
+/// the background is about something else.
+struct Scored {
+    dependences: Vec<Dependence>,
+    scores: Vec<Option<Score>>,
+}
+
+impl Judge<'_> {
+    /// By question, then by candidate. A verdict needs a probability of at least `threshold`.
+    pub fn judge(
+        &self,
+        docket: &Docket,
+        calibration: &Calibration,
+        threshold: f32,
+        on_progress: OnProgress,
+    ) -> Result<Vec<Vec<Judgement>>> {
+        let scored = iter::zip(&docket.questions, self.score(docket, on_progress)?);
+        Ok(scored
+            .map(|(question, scored)| scored.decide(question, calibration, threshold))
+            .collect())
+    }
+
+    /// `labels` are by question, then by candidate.
+    pub fn calibrate(
+        &self,
+        docket: &Docket,
+        labels: &[Vec<bool>],
+        on_progress: OnProgress,
+    ) -> Result<Calibration> {
+        let values = |scored: &Scored| {
+            scored.scores.iter().map(|score| Some(score.as_ref()?.value)).collect()
+        };
+        Ok(Calibration::fit(
+            &self.score(docket, on_progress)?.iter().map(values).collect_vec(),
+            labels,
+        ))
+    }
+
+    fn score(&self, docket: &Docket, on_progress: OnProgress) -> Result<Vec<Scored>> {
+        let reader = |paragraphs| {
+            Reader::new(
+                self.reading,
+                paragraphs,
+                &self.model.tokenizer,
+                self.model.encoder.config.max_tokens(),
+            )
+        };
+        let readers: Vec<Reader> =
+            docket.backgrounds.par_iter().map(|paragraphs| reader(paragraphs)).collect();
+        let plan = |question: &Question| -> Result<(Vec<Dependence>, Vec<Option<Inquiry>>)> {
+            let dependences = dependences(&question.candidates);
+            let own = iter::zip(&question.candidates, &dependences);
+            let own = own.map(|(candidate, dependence)| {
+                (*dependence == Dependence::None).then_some(candidate.text.as_str())
+            });
+            let inquiries =
+                readers[question.background].inquiries(&question.text, &own.collect_vec())?;
+            Ok((dependences, inquiries))
+        };
+        let plans: Vec<_> = docket.questions.par_iter().map(plan).collect::<Result<_>>()?;
+
+        let inquiries = plans.iter().flat_map(|(_, inquiries)| inquiries).flatten();
+        let pairs = inquiries
+            .flat_map(Inquiry::probes)
+            .map(|probe| (probe.premise.as_str(), probe.hypothesis.as_str()));
+        let mut margins = self.model.margins(&pairs.collect_vec(), on_progress)?.into_iter();
+        let mut score = |inquiry: Inquiry| {
+            let (value, passage) =
+                inquiry.conclude(&margins.by_ref().take(inquiry.probes().count()).collect_vec());
+            Score { value, passage }
+        };
+        let scored = plans.into_iter().map(|(dependences, inquiries)| Scored {
+            dependences,
+            scores: inquiries.into_iter().map(|inquiry| inquiry.map(&mut score)).collect(),
+        });
+        Ok(scored.collect())
+    }
+}
+
+impl Scored {
+    fn decide(
+        &self,
+        question: &Question,
+        calibration: &Calibration,
+        threshold: f32,
+    ) -> Vec<Judgement> {
+        let count = self.scores.len();
+        let is_quiz = question.exactly_one && count > 1;
+        let probabilities =
+            if is_quiz { self.exclusive(calibration) } else { self.independent(calibration) };
+        // One of many rivals is unlikely before anything is read, and that is no ground for a warning.
+        let unread = if is_quiz {
+            1.0 / count as f32
+        } else {
+            calibration.independent(&vec![0.0; count]).first().copied().unwrap_or(0.5)
+        };
+        let doubt = (1.0 - threshold) * (2.0 * unread).min(1.0);
+        let shared_passage = self.scores.iter().flatten().next().map(|score| &score.passage);
+        let judgement = |(at, probability): (usize, Option<f32>)| {
+            let passage = self.scores[at].as_ref().map(|score| &score.passage).or(shared_passage);
+            let Some((probability, passage)) = probability.zip(passage) else {
+                return Judgement {
+                    probability: unread.min(0.5),
+                    verdict: Verdict::Unclear,
+                    passage: Vec::new(),
+                };
+            };
+            let verdict = match probability {
+                _ if probability >= threshold => Verdict::LikelyCorrect,
+                _ if probability <= doubt => Verdict::LikelyIncorrect,
+                _ => Verdict::Unclear,
+            };
+            Judgement { probability, verdict, passage: passage.clone() }
+        };
+        probabilities.into_iter().enumerate().map(judgement).collect()
+    }
+
+    fn value(&self, at: usize) -> Option<f32> {
+        Some(self.scores[at].as_ref()?.value)
+    }
+
+    fn exclusive(&self, calibration: &Calibration) -> Vec<Option<f32>> {
+        let asserted = |(at, dependence): (usize, &Dependence)| match dependence {
+            Dependence::None => Some(vec![self.value(at)?]),
+            Dependence::On(rivals) => rivals.iter().map(|&rival| self.value(rival)).collect(),
+            Dependence::Unresolved => None,
+        };
+        // An option that cannot be judged may be the right one, so then the others are not all there is.
+        match self.dependences.iter().enumerate().map(asserted).collect::<Option<Vec<_>>>() {
+            Some(options) => calibration.exclusive(&options).into_iter().map(Some).collect(),
+            None => self.independent(calibration),
+        }
+    }
+
+    fn independent(&self, calibration: &Calibration) -> Vec<Option<f32>> {
+        let (judged, values): (Vec<usize>, Vec<f32>) =
+            (0..self.scores.len()).filter_map(|at| Some((at, self.value(at)?))).unzip();
+        let own = iter::zip(judged, calibration.independent(&values)).collect_vec();
+        let probability = |(at, dependence): (usize, &Dependence)| match dependence {
+            Dependence::On(rivals) if !own.is_empty() => Some(
+                own.iter()
+                    .map(
+                        |(other, probability)| {
+                            if rivals.contains(other) { *probability } else { 1.0 - probability }
+                        },
+                    )
+                    .product(),
+            ),
+            _ => own.binary_search_by_key(&at, |&(other, _)| other).ok().map(|found| own[found].1),
+        };
+        self.dependences.iter().enumerate().map(probability).collect()
+    }
+}

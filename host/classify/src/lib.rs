@@ -1,0 +1,77 @@
+//! Judges candidate answers against the law. Knows nothing of WASM or LSP.
+
+mod calibration;
+mod claim;
+mod clauses;
+mod entailment;
+mod judge;
+mod options;
+mod passage;
+mod reading;
+mod search;
+
+use irac_document::Span;
+use serde::{Deserialize, Serialize};
+
+pub use calibration::Calibration;
+pub use entailment::Entailment;
+pub use judge::{Judge, OnProgress};
+pub use reading::Reading;
+
+/// Questions, and the law against which they are judged.
+#[derive(Clone, Debug, Default)]
+pub struct Docket {
+    /// Each is a list of paragraphs.
+    pub backgrounds: Vec<Vec<String>>,
+    pub questions: Vec<Question>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Question {
+    /// An index into the docket's backgrounds.
+    pub background: usize,
+    /// With its facts. Empty where the candidate stands alone, as a point heading does.
+    pub text: String,
+    pub candidates: Vec<Candidate>,
+    /// Exactly one candidate is right, as in a quiz.
+    pub exactly_one: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    /// The letter by which another option may refer to this one.
+    pub label: Option<String>,
+    pub text: String,
+}
+
+/// Part of one of a background's paragraphs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Excerpt {
+    pub paragraph: usize,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verdict {
+    LikelyCorrect,
+    LikelyIncorrect,
+    Unclear,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Judgement {
+    /// That the candidate is correct.
+    pub probability: f32,
+    pub verdict: Verdict,
+    /// Empty when nothing in the background bears on the candidate.
+    pub passage: Vec<Excerpt>,
+}
+
+impl Judgement {
+    /// Whether the candidate is more likely correct than not, even when the verdict is unclear.
+    pub fn best_guess(&self) -> bool {
+        self.probability > 0.5
+    }
+}

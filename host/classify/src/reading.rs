@@ -1,0 +1,236 @@
+//! The ways to read a background: each turns a candidate into pairs of texts for the model.
+
+use anyhow::Result;
+use irac_encoder::Tokenizer;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Excerpt,
+    claim::{Claim, Statement},
+    passage::{self, Passages},
+    search::{Index, Terms, terms},
+};
+
+/// The paper's windows, in words.
+const WINDOW: usize = 200;
+const STRIDE: usize = 150;
+/// A passage that shares fewer terms with the question and the candidate is about something else.
+const FEWEST_SHARED_TERMS: usize = 2;
+/// Of a very long question's parts, this many are read with each part of a very long candidate.
+const MOST_QUESTION_PARTS: usize = 8;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    Deserialize,
+    Serialize,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Reading {
+    /// Only the clauses that bear most on the candidate.
+    #[default]
+    BestPassage,
+    /// The background and the question, joined and cut into windows.
+    SimpleWindows,
+    /// The whole question with each window of the background, weighted by the window's relevance.
+    ComplexWindows,
+    /// The same with equal weights, as in the authors' code.
+    ComplexWindowsEqual,
+}
+
+/// One input to the model.
+pub struct Probe {
+    pub premise: String,
+    pub hypothesis: String,
+    /// Negative where the candidate denies the hypothesis.
+    weight: f32,
+    passage: Vec<Excerpt>,
+}
+
+/// All that the model is asked about one candidate: for each view of it, for each statement that
+/// must hold, the probes that test the statement.
+pub struct Inquiry(Vec<Vec<Vec<Probe>>>);
+
+impl Inquiry {
+    pub fn probes(&self) -> impl Iterator<Item = &Probe> {
+        self.0.iter().flatten().flatten()
+    }
+
+    /// From each probe's margin, the candidate's score and the passage that did most to make it so.
+    pub fn conclude(&self, margins: &[f32]) -> (f32, Vec<Excerpt>) {
+        let pulls =
+            self.probes().zip(margins).map(|(probe, margin)| probe.weight * margin).collect_vec();
+        let mut remaining = pulls.iter();
+        let mut statement = |probes: &Vec<Probe>| {
+            remaining.by_ref().take(probes.len()).sum::<f32>()
+                / probes.iter().map(|probe| probe.weight.abs()).sum::<f32>()
+        };
+        let weakest =
+            self.0.iter().map(|view| view.iter().map(&mut statement).fold(f32::INFINITY, f32::min));
+        let score = weakest.sum::<f32>() / self.0.len() as f32;
+        let quoting = self.probes().zip(&pulls).filter(|(probe, _)| !probe.passage.is_empty());
+        let deciding = quoting.max_by(|(_, a), (_, b)| (*a * score).total_cmp(&(*b * score)));
+        (score, deciding.map(|(probe, _)| probe.passage.clone()).unwrap_or_default())
+    }
+}
+
+/// Law that is read in one go.
+struct Law {
+    text: String,
+    passage: Vec<Excerpt>,
+    weight: f32,
+}
+
+pub struct Reader<'a> {
+    reading: Reading,
+    paragraphs: &'a [String],
+    passages: Passages<'a>,
+    tokenizer: &'a Tokenizer,
+    max_tokens: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(
+        reading: Reading,
+        paragraphs: &'a [String],
+        tokenizer: &'a Tokenizer,
+        max_tokens: usize,
+    ) -> Self {
+        Self { reading, paragraphs, passages: Passages::new(paragraphs), tokenizer, max_tokens }
+    }
+
+    /// An inquiry for each candidate that is given, unless the background is about something else.
+    /// Rivals are read against the same law, so that their scores can be compared.
+    pub fn inquiries(
+        &self,
+        question: &str,
+        candidates: &[Option<&str>],
+    ) -> Result<Vec<Option<Inquiry>>> {
+        let (asked, answered) = (terms(question), terms(&candidates.iter().flatten().join(" ")));
+        let passage = self.passages.best(&[&asked, &answered]);
+        let best = Law { text: self.passages.read(&passage), passage, weight: 1.0 };
+        let query: Terms = asked.union(&answered).cloned().collect();
+        if !is_relevant(&best.text, &query) {
+            return Ok(candidates.iter().map(|_| None).collect());
+        }
+        let mut laws = match self.reading {
+            Reading::BestPassage => vec![best],
+            Reading::SimpleWindows => self.windows(question),
+            Reading::ComplexWindows | Reading::ComplexWindowsEqual => self.windows(""),
+        };
+        if self.reading == Reading::ComplexWindows {
+            let relevance = Index::new(laws.iter().map(|law| &law.text)).scores(&query);
+            laws.iter_mut().zip(relevance).for_each(|(law, relevance)| law.weight = relevance);
+            laws.retain(|law| law.weight > 0.0);
+        }
+        let probes = |context: &str, statement: &Statement| -> Result<Vec<Probe>> {
+            laws.iter().map(|law| self.fit(law, context, statement)).flatten_ok().collect()
+        };
+        let inquiry = |candidate: &str| {
+            if self.reading == Reading::BestPassage {
+                let Claim { context, whole, parts } = Claim::new(question, candidate);
+                let parts = parts.iter().map(|part| probes("", part)).try_collect()?;
+                return Ok(Inquiry(vec![vec![probes(context, &whole)?], parts]));
+            }
+            let context = if self.reading == Reading::SimpleWindows { "" } else { question };
+            Ok(Inquiry(vec![vec![probes(
+                context,
+                &Statement { text: candidate.into(), denied: false },
+            )?]]))
+        };
+        candidates.iter().map(|candidate| candidate.map(inquiry).transpose()).collect()
+    }
+
+    /// Overlapping windows over the background and then `tail`, each with its part of the background.
+    fn windows(&self, tail: &str) -> Vec<Law> {
+        let words = self.paragraphs.iter().enumerate().flat_map(|(paragraph, text)| {
+            text.split_whitespace().map(move |word| {
+                let start = word.as_ptr() as usize - text.as_ptr() as usize;
+                (word, Some(Excerpt { paragraph, span: start..start + word.len() }))
+            })
+        });
+        let words = words.chain(tail.split_whitespace().map(|word| (word, None))).collect_vec();
+        let window = |window: &[(&str, Option<Excerpt>)]| {
+            let passage = passage::merged(window.iter().filter_map(|(_, excerpt)| excerpt.clone()));
+            Law { text: window.iter().map(|(word, _)| word).join(" "), passage, weight: 1.0 }
+        };
+        overlapping(&words, WINDOW, STRIDE).map(window).collect()
+    }
+
+    /// Shares the law's weight among as many pairs as it takes to fit the model, so that nothing is cut off.
+    fn fit(&self, law: &Law, facts: &str, statement: &Statement) -> Result<Vec<Probe>> {
+        // A slice can take a few more tokens than it did as part of the whole.
+        let room = self.max_tokens - Tokenizer::PAIR_OVERHEAD - 12;
+        let texts = [&law.text, facts, &statement.text];
+        let [law_tokens, fact_tokens, statement_tokens] =
+            texts.map(|text| self.tokenizer.token_spans(text));
+        let tokens = [law_tokens?, fact_tokens?, statement_tokens?];
+        let statement_room = tokens[2]
+            .len()
+            .min((room / 4).max(room.saturating_sub(tokens[0].len() + tokens[1].len())));
+        let room = room - statement_room;
+        let law_room =
+            tokens[0].len().min((room * 2 / 3).max(room.saturating_sub(tokens[1].len())));
+        let slices = |at: usize, room: usize| -> Vec<&str> {
+            let slice = |tokens: &[irac_document::Span]| match tokens {
+                [] => "",
+                [first, ..] => texts[at][first.start..tokens[tokens.len() - 1].end].trim(),
+            };
+            overlapping(&tokens[at], room, (room * 3 / 4).max(1)).map(slice).collect()
+        };
+        let (laws, facts) = (slices(0, law_room), slices(1, room - law_room));
+        let index = Index::new(&facts);
+        let mut pairs = Vec::new();
+        for statement in slices(2, statement_room) {
+            let scores = index.scores(&terms(statement));
+            let nearest = (0..facts.len())
+                .k_largest_by(MOST_QUESTION_PARTS, |&a, &b| scores[a].total_cmp(&scores[b]));
+            pairs.extend(
+                nearest
+                    .cartesian_product(&laws)
+                    .map(|(at, law)| (format!("{law} {}", facts[at]), statement)),
+            );
+        }
+        let weight = if statement.denied { -law.weight } else { law.weight } / pairs.len() as f32;
+        let part = |(premise, text): (String, &str)| Probe {
+            premise: premise.trim().into(),
+            hypothesis: text.into(),
+            weight,
+            passage: law.passage.clone(),
+        };
+        Ok(pairs.into_iter().map(part).collect())
+    }
+}
+
+fn is_relevant(passage: &str, query: &Terms) -> bool {
+    let shared = terms(passage).intersection(query).count();
+    if let Ok(f) = std::env::var("RELLOG") {
+        use std::io::Write;
+        std::fs::OpenOptions::new()
+            .append(true)
+            .create(true)
+            .open(f)
+            .unwrap()
+            .write_all(format!("{shared} {}\n", query.len()).as_bytes())
+            .unwrap();
+    }
+    shared >= FEWEST_SHARED_TERMS
+}
+
+/// At least one window, and none that lies wholly inside the one before.
+fn overlapping<T>(items: &[T], size: usize, stride: usize) -> impl Iterator<Item = &[T]> {
+    let count = 1 + items.len().saturating_sub(size).div_ceil(stride);
+    (0..count).map(move |at| &items[at * stride..items.len().min(at * stride + size)])
+}

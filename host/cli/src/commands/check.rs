@@ -1,0 +1,99 @@
+//! `irac check`
+
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::{Context, Result, ensure};
+use irac_engine::{Engine, Home, Layer, Settings, read_document};
+
+use crate::{
+    Outcome,
+    report::{self, Checked},
+    terminal::{self, Bars},
+};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Markdown (.md) or plain text
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Exit with status 1 if this code is found, such as answer/likely-incorrect
+    #[arg(long, value_name = "CODE", value_delimiter = ',')]
+    deny: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Sarif,
+}
+
+pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<Outcome> {
+    let engine = Engine::new(home)?;
+    let codes: Vec<&str> = engine.codes().map(|code| code.id.as_str()).collect();
+    for denied in &arguments.deny {
+        ensure!(
+            codes.contains(&denied.as_str()),
+            "no plugin has the code {denied}: the codes are {}",
+            codes.join(", ")
+        );
+    }
+
+    let (mut files, mut errors, mut warnings) = (Vec::new(), Vec::new(), HashSet::new());
+    for path in &arguments.files {
+        let errors_before = errors.len();
+        match check(&engine, path, flags, &mut warnings, &mut errors) {
+            Ok(checked) => {
+                if arguments.format == Format::Text {
+                    report::text::print(&checked)?;
+                }
+                files.push(checked);
+            }
+            Err(error) => errors.push(error),
+        }
+        errors[errors_before..].iter().for_each(terminal::error);
+    }
+    match arguments.format {
+        Format::Text => report::text::print_summary(&files)?,
+        Format::Json => terminal::print_json(&report::json::findings(&files))?,
+        Format::Sarif => terminal::print_json(&report::sarif::log(&engine, &files, &errors))?,
+    }
+    let is_denied = files
+        .iter()
+        .flat_map(|file| &file.findings)
+        .any(|finding| arguments.deny.contains(&finding.code));
+    Ok(match (errors.is_empty(), is_denied) {
+        (false, _) => Outcome::Failure,
+        (true, true) => Outcome::Denied,
+        (true, false) => Outcome::Success,
+    })
+}
+
+fn check(
+    engine: &Arc<Engine>,
+    path: &Path,
+    flags: &Layer,
+    warnings: &mut HashSet<String>,
+    errors: &mut Vec<anyhow::Error>,
+) -> Result<Checked> {
+    let document = read_document(path)?;
+    let cannot_check = || format!("cannot check {}", path.display());
+    let settings = Settings::load(&engine.home, Some(path), &[flags]).with_context(cannot_check)?;
+    if let Some(warning) =
+        settings.ignored.as_ref().filter(|&warning| warnings.insert(warning.clone()))
+    {
+        terminal::warning(warning);
+    }
+    let report =
+        engine.check(&document, &settings, Arc::new(Bars::default())).with_context(cannot_check)?;
+    errors.extend(
+        report.failures.into_iter().map(|failure| failure.context(path.display().to_string())),
+    );
+    Ok(Checked { path: path.into(), document, findings: report.findings })
+}

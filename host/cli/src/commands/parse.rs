@@ -1,0 +1,66 @@
+//! `irac parse`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use irac_document::BlockKind;
+use irac_engine::read_document;
+use serde::Serialize;
+
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    file: PathBuf,
+    #[arg(long, value_parser = ["json"], default_value = "json")]
+    format: String,
+}
+
+#[derive(Serialize)]
+struct Parsed<'a> {
+    text: &'a str,
+    blocks: Vec<Block<'a>>,
+    sentences: Vec<Sentence<'a>>,
+}
+
+#[derive(Serialize)]
+struct Block<'a> {
+    #[serde(flatten)]
+    kind: BlockKind,
+    start: usize,
+    end: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    marker: Option<&'a str>,
+    depth: usize,
+}
+
+#[derive(Serialize)]
+struct Sentence<'a> {
+    start: usize,
+    end: usize,
+    block: usize,
+    /// As the model reads it.
+    text: &'a str,
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    let document = read_document(&arguments.file)?;
+    let mut parsed = Parsed { text: &document.text, blocks: Vec::new(), sentences: Vec::new() };
+    for (at, block) in document.blocks.iter().enumerate() {
+        let (start, end) = (block.span.start, block.span.end);
+        parsed.blocks.push(Block {
+            kind: block.kind,
+            start,
+            end,
+            marker: block.marker.as_deref(),
+            depth: block.depth,
+        });
+        parsed.sentences.extend(block.sentences.iter().map(|sentence| Sentence {
+            start: sentence.span.start,
+            end: sentence.span.end,
+            block: at,
+            text: &block.prose.text[sentence.in_prose.clone()],
+        }));
+    }
+    terminal::print_json(&parsed)
+}

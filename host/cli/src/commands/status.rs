@@ -1,0 +1,88 @@
+//! `irac status`
+
+use std::io::{self, Write};
+
+use anyhow::{Result, ensure};
+use irac_encoder::{Device, Runtime, self_check};
+use irac_engine::{Engine, Home, Layer, Model, RuntimeFiles, Settings};
+
+use crate::terminal::Bars;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Compare the device with the CPU on random weights, and time both. Downloads no model
+    #[arg(long)]
+    self_check: bool,
+}
+
+const NOT_FETCHED: &str = "not fetched yet: `irac setup` or first use fetches it";
+
+pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<()> {
+    let out = &mut io::stdout();
+    let settings = Settings::load(&home, None, &[flags])?;
+    let (model, runtime) =
+        (Model::locate(&home, &settings.model)?, RuntimeFiles::locate(&home, &settings)?);
+    let engine = Engine::new(home.clone())?;
+
+    writeln!(out, "irac      {}", env!("CARGO_PKG_VERSION"))?;
+    writeln!(
+        out,
+        "settings  {}{}",
+        home.settings_file.display(),
+        if home.settings_file.exists() { "" } else { " (none yet)" }
+    )?;
+    writeln!(out, "cache     {}", home.cache.display())?;
+    for description in engine.plugins.iter().map(|plugin| &plugin.description) {
+        let codes: Vec<&str> = description.codes.iter().map(|code| code.id.as_str()).collect();
+        writeln!(
+            out,
+            "plugin    {} {}: {}",
+            description.name,
+            description.version,
+            codes.join(", ")
+        )?;
+    }
+    writeln!(
+        out,
+        "answers   {}, read by {}, threshold {}",
+        model.name, settings.reading, settings.threshold
+    )?;
+    writeln!(
+        out,
+        "          {}",
+        if model.needs_fetching() { NOT_FETCHED.into() } else { model.folder.to_string_lossy() }
+    )?;
+    if runtime.needs_fetching() && !arguments.self_check {
+        return Ok(writeln!(out, "runtime   {NOT_FETCHED}\ndevice    {}", settings.device)?);
+    }
+
+    let (runtime, choice) = engine.device(&settings, &Bars::default())?;
+    writeln!(out, "runtime   {}", runtime.library.display())?;
+    writeln!(out, "device    {}, {}", choice.device, choice.device.precision())?;
+    choice.reason.split("; ").try_for_each(|reason| writeln!(out, "          {reason}"))?;
+    if arguments.self_check { print_self_check(runtime, choice.device) } else { Ok(()) }
+}
+
+fn print_self_check(runtime: &Runtime, device: Device) -> Result<()> {
+    let out = &mut io::stdout();
+    writeln!(out, "\nSelf-check: two layers of random weights, against fp32 on the CPU")?;
+    let comparisons = self_check(runtime, device)?;
+    for comparison in &comparisons {
+        writeln!(
+            out,
+            "{:<11} lowest cosine {:.6} (needs {}); {} tokens in {:.1?} on {device} {}, {:.1?} on cpu fp32",
+            comparison.architecture,
+            comparison.cosine,
+            comparison.required_cosine(),
+            comparison.tokens,
+            comparison.device_time,
+            comparison.precision,
+            comparison.cpu_time,
+        )?;
+    }
+    ensure!(
+        comparisons.iter().all(|comparison| comparison.agrees()),
+        "{device} does not agree with fp32 on the CPU"
+    );
+    Ok(writeln!(out, "The self-check passed.")?)
+}

@@ -1,0 +1,94 @@
+//! The `irac` command. Results go to stdout; progress and errors go to stderr.
+
+mod commands;
+mod options;
+mod report;
+mod terminal;
+
+use std::{io, process::ExitCode};
+
+use anyhow::Result;
+use clap::Parser;
+use irac_engine::Home;
+
+use crate::{
+    commands::{check, eval, parse, predict, setup, status},
+    options::Options,
+};
+
+/// Checks legal writing on your own machine
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Mark the candidate answers in memos, briefs and quizzes
+    Check(check::Arguments),
+    /// Run the language server on stdio
+    Lsp {
+        /// Accepted because some editors pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Print a document's blocks and sentences, as plugins see them
+    Parse(parse::Arguments),
+    /// Judge each row of a data file, and print CSV
+    Predict(predict::Arguments),
+    /// Score the model on a labelled data file
+    Eval(eval::Arguments),
+    /// Fetch the runtime and the model now, and not on first use
+    Setup,
+    /// Show the model, device, plugins and paths
+    Status(status::Arguments),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Outcome {
+    Success = 0,
+    /// A `--deny` code was found, or an editor said `exit` without `shutdown`.
+    Denied = 1,
+    Failure = 2,
+}
+
+fn run(Cli { command, options }: Cli) -> Result<Outcome> {
+    let home = Home::locate()?;
+    // SAFETY: no thread has been started yet.
+    unsafe { home.confine_libraries() };
+    let flags = options.into_layer()?;
+    match command {
+        Command::Check(arguments) => return check::run(arguments, home, &flags),
+        Command::Lsp { .. } => {
+            return Ok(if irac_lsp::serve(home, flags)? {
+                Outcome::Success
+            } else {
+                Outcome::Denied
+            });
+        }
+        Command::Parse(arguments) => parse::run(arguments)?,
+        Command::Predict(arguments) => predict::run(arguments, home, &flags)?,
+        Command::Eval(arguments) => eval::run(arguments, home, &flags)?,
+        Command::Setup => setup::run(home, &flags)?,
+        Command::Status(arguments) => status::run(arguments, home, &flags)?,
+    }
+    Ok(Outcome::Success)
+}
+
+fn main() -> ExitCode {
+    let outcome = run(Cli::parse()).unwrap_or_else(|error| {
+        // Whoever closed stdout, such as `head`, has what they wanted.
+        if !error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
+            terminal::error(&error);
+        }
+        Outcome::Failure
+    });
+    ExitCode::from(outcome as u8)
+}

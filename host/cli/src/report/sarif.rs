@@ -1,0 +1,87 @@
+//! SARIF 2.1.0.
+
+use std::path::Path;
+
+use irac_document::{LineIndex, Span};
+use irac_engine::{Engine, Severity};
+use serde_json::{Value, json};
+use url::Url;
+
+use super::{Checked, line_and_column};
+
+pub fn log(engine: &Engine, files: &[Checked], errors: &[anyhow::Error]) -> Value {
+    let rules = engine
+        .codes()
+        .map(|code| json!({ "id": code.id, "shortDescription": { "text": code.summary } }));
+    let notifications = errors
+        .iter()
+        .map(|error| json!({ "level": "error", "message": message(&format!("{error:#}")) }));
+    json!({
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": { "name": "irac", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Value>() } },
+            "invocations": [{
+                "executionSuccessful": errors.is_empty(),
+                "toolExecutionNotifications": notifications.collect::<Value>(),
+            }],
+            "columnKind": "unicodeCodePoints",
+            "newlineSequences": ["\r\n", "\n", "\r"],
+            "results": files.iter().flat_map(results).collect::<Value>(),
+        }],
+    })
+}
+
+fn results(file: &Checked) -> Vec<Value> {
+    let (index, uri) = (LineIndex::new(&file.document.text), uri(&file.path));
+    let physical = |span: &Span| {
+        let [(start_line, start_column), (end_line, end_column)] =
+            [span.start, span.end].map(|at| line_and_column(&index, at));
+        json!({
+            "artifactLocation": { "uri": uri },
+            "region": {
+                "startLine": start_line,
+                "startColumn": start_column,
+                "endLine": end_line,
+                "endColumn": end_column,
+                "snippet": { "text": file.document.text[span.clone()] },
+            },
+        })
+    };
+    let results = file.findings.iter().map(|finding| {
+        let related = finding.places().enumerate();
+        let related = related.map(|(id, (label, span))| json!({ "id": id, "physicalLocation": physical(span), "message": message(label) }));
+        json!({
+            "ruleId": finding.code,
+            "level": match finding.severity {
+                Severity::Error => "error",
+                Severity::Warning => "warning",
+                Severity::Information | Severity::Hint => "note",
+            },
+            "message": message(&finding.message),
+            "locations": [{ "physicalLocation": physical(&finding.span) }],
+            "relatedLocations": related.collect::<Value>(),
+            "properties": { "plugin": finding.plugin, "probability": finding.probability },
+        })
+    });
+    results.collect()
+}
+
+/// Even in a plain message, SARIF takes brackets for a link and braces for a placeholder.
+fn message(text: &str) -> Value {
+    json!({ "text": text.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}") })
+}
+
+/// A relative path stays relative, so that a viewer can find the file in its own checkout.
+fn uri(path: &Path) -> String {
+    let relative = || {
+        Url::from_directory_path(std::env::current_dir().ok()?)
+            .ok()?
+            .make_relative(&absolute(path)?)
+    };
+    let uri = if path.is_relative() { relative() } else { absolute(path).map(String::from) };
+    uri.unwrap_or_else(|| path.to_string_lossy().into())
+}
+
+fn absolute(path: &Path) -> Option<Url> {
+    Url::from_file_path(std::path::absolute(path).ok()?).ok()
+}

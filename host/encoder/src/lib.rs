@@ -1,0 +1,23 @@
+//! BERT, RoBERTa and DeBERTa-v3 checkpoints, run on ONNX Runtime. Knows nothing of law.
+
+mod batch;
+mod config;
+mod device;
+mod encoder;
+mod onnx;
+mod runtime;
+mod self_check;
+mod tokenizer;
+pub mod transformer;
+mod weights;
+
+pub use batch::{Batch, Sequence};
+pub use config::{Architecture, Config};
+pub use device::{Device, DeviceChoice};
+pub use encoder::{Checkpoint, Encoder};
+pub use onnx::Precision;
+pub use runtime::{Runtime, required_environment};
+pub use self_check::{Comparison, cosine, self_check};
+pub use tokenizer::Tokenizer;
+pub use transformer::Output;
+pub use weights::{Tensor, Weights};

@@ -1,0 +1,103 @@
+//! The loaded answer model, with a calibration for each way of reading.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
+};
+
+use anyhow::{Context, Result};
+use irac_classify::{Calibration, Docket, Entailment, Judge, Judgement, Reading};
+use irac_encoder::{Device, Runtime};
+use irac_train::AnswerSet;
+use sha2::{Digest, Sha256};
+
+use crate::{Home, Model, Settings, Task, Watch};
+
+/// By model name. `cargo xtask calibrate` writes it.
+const SHIPPED_CALIBRATIONS: &str = include_str!("../../../models/answers/calibration.json");
+
+pub struct AnswerModel {
+    model: Model,
+    pub entailment: Entailment,
+    calibrations: Mutex<BTreeMap<Reading, Calibration>>,
+    calibration_cache: PathBuf,
+}
+
+/// Fits on the starter set.
+pub fn calibrate(judge: &Judge, name: &str, watch: &dyn Watch) -> Result<Calibration> {
+    let starter = AnswerSet::starter()?;
+    judge.calibrate(&starter.docket, &starter.labels()?, &|done, total| {
+        watch.step(Task::Calibrate(name), done as u64, total as u64)
+    })
+}
+
+impl AnswerModel {
+    pub fn load(
+        home: &Home,
+        runtime: &Runtime,
+        device: Device,
+        model: Model,
+        watch: &dyn Watch,
+    ) -> Result<Self> {
+        let folder = model.fetch(watch)?;
+        watch.step(Task::Load(&model.name), 0, 0)?;
+        let entailment = Entailment::load(runtime, folder, device)
+            .with_context(|| format!("cannot use the model {}", model.name))?;
+        let mut shipped: BTreeMap<String, BTreeMap<Reading, Calibration>> =
+            serde_json::from_str(SHIPPED_CALIBRATIONS)?;
+        let calibrations = Mutex::new(shipped.remove(&model.name).unwrap_or_default());
+        let calibration_cache = home.cache.join("calibrations").join(fingerprint(folder)?);
+        Ok(Self { model, entailment, calibrations, calibration_cache })
+    }
+
+    pub fn judge(
+        &self,
+        docket: &Docket,
+        settings: &Settings,
+        watch: &dyn Watch,
+    ) -> Result<Vec<Vec<Judgement>>> {
+        let judge = Judge { model: &self.entailment, reading: settings.reading };
+        let calibration = self.calibration(&judge, watch)?;
+        judge.judge(docket, &calibration, settings.threshold, &|done, total| {
+            watch.step(Task::Judge, done as u64, total as u64)
+        })
+    }
+
+    /// A model that irac ships no calibration for gets one on first use.
+    fn calibration(&self, judge: &Judge, watch: &dyn Watch) -> Result<Calibration> {
+        let mut known = self.calibrations.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(calibration) = known.get(&judge.reading) {
+            return Ok(calibration.clone());
+        }
+        let path = self.calibration_cache.join(format!("{}.json", judge.reading));
+        let calibration =
+            match fs::read(&path).ok().and_then(|json| serde_json::from_slice(&json).ok()) {
+                Some(cached) => cached,
+                None => {
+                    let fitted = calibrate(judge, &self.model.name, watch)?;
+                    fs::create_dir_all(&self.calibration_cache)?;
+                    let mut file = tempfile::NamedTempFile::new_in(&self.calibration_cache)?;
+                    file.write_all(&serde_json::to_vec(&fitted)?)?;
+                    file.persist(&path)?;
+                    fitted
+                }
+            };
+        Ok(known.entry(judge.reading).or_insert(calibration).clone())
+    }
+}
+
+/// Changes when the checkpoint's files do, or when irac reads backgrounds differently.
+fn fingerprint(folder: &Path) -> Result<String> {
+    let mut hash = Sha256::new()
+        .chain_update(SHIPPED_CALIBRATIONS)
+        .chain_update(folder.as_os_str().as_encoded_bytes());
+    for file in
+        irac_encoder::Weights::FILES.iter().filter_map(|name| folder.join(name).metadata().ok())
+    {
+        hash.update(format!("{} {:?}", file.len(), file.modified()?));
+    }
+    Ok(hex::encode(&hash.finalize()[..16]))
+}

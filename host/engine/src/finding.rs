@@ -1,0 +1,87 @@
+//! A plugin's finding, as editors and reports get it.
+
+use irac_document::{Document, Span};
+use irac_sandbox as sandbox;
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+    Information,
+    Hint,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Related {
+    pub span: Span,
+    pub label: String,
+}
+
+/// Its spans are all on character boundaries in the document's text.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub plugin: String,
+    pub code: String,
+    pub severity: Severity,
+    pub span: Span,
+    pub message: String,
+    pub probability: Option<f32>,
+    pub evidence: Vec<Span>,
+    pub related: Vec<Related>,
+}
+
+/// A place that a finding points to, in words fit to quote.
+#[derive(PartialEq)]
+pub struct Note<'a> {
+    pub label: &'a str,
+    pub span: Span,
+    pub words: String,
+}
+
+const EVIDENCE_LABEL: &str = "Passage";
+
+impl Finding {
+    /// The related places and then the evidence, each with its label.
+    pub fn places(&self) -> impl Iterator<Item = (&str, &Span)> {
+        let related = self.related.iter().map(|related| (related.label.as_str(), &related.span));
+        related.chain(self.evidence.iter().map(|span| (EVIDENCE_LABEL, span)))
+    }
+
+    /// The places, with those that share a label joined into one quotation.
+    pub fn notes(&self, document: &Document) -> Vec<Note<'_>> {
+        let mut notes: Vec<Note> = Vec::new();
+        for (label, span) in self.places() {
+            let words = document.words(span);
+            match notes.last_mut().filter(|last| last.label == label) {
+                Some(last) => last.words += &format!(" … {words}"),
+                None => notes.push(Note { label, span: span.clone(), words }),
+            }
+        }
+        notes
+    }
+
+    pub(crate) fn new(plugin: &str, finding: sandbox::Finding) -> Self {
+        Self {
+            plugin: plugin.into(),
+            code: finding.code,
+            severity: match finding.severity {
+                sandbox::Severity::Error => Severity::Error,
+                sandbox::Severity::Warning => Severity::Warning,
+                sandbox::Severity::Information => Severity::Information,
+                sandbox::Severity::Hint => Severity::Hint,
+            },
+            span: finding.span.into(),
+            message: finding.message,
+            probability: finding.probability,
+            evidence: finding.evidence.into_iter().map(Span::from).collect(),
+            related: finding
+                .related
+                .into_iter()
+                .map(|related| Related { span: related.span.into(), label: related.label })
+                .collect(),
+        }
+    }
+}

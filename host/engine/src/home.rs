@@ -1,0 +1,53 @@
+//! irac's own folders.
+
+use std::{
+    env,
+    path::{self, PathBuf},
+};
+
+use anyhow::{Context, Result};
+
+use crate::SETTINGS_FILE;
+
+#[derive(Clone, Debug)]
+pub struct Home {
+    /// Holds only what can be fetched or compiled again, and nothing of any document.
+    pub cache: PathBuf,
+    pub settings_file: PathBuf,
+}
+
+impl Home {
+    pub fn locate() -> Result<Self> {
+        if let Some(root) = env::var_os("IRAC_HOME").filter(|root| !root.is_empty()) {
+            return Ok(Self::at(path::absolute(root)?));
+        }
+        let (cache, config) = dirs::cache_dir()
+            .zip(dirs::config_dir())
+            .context("there is no home folder: set IRAC_HOME")?;
+        Ok(Self {
+            cache: cache.join("irac"),
+            settings_file: config.join("irac").join(SETTINGS_FILE),
+        })
+    }
+
+    pub fn at(root: PathBuf) -> Self {
+        Self { cache: root.join("cache"), settings_file: root.join(SETTINGS_FILE) }
+    }
+
+    /// Keeps libraries from sending telemetry, and from writing outside irac's folders.
+    ///
+    /// # Safety
+    ///
+    /// No other thread may be running, because this changes the environment.
+    pub unsafe fn confine_libraries(&self) {
+        let hub = [
+            ("HF_XET_CACHE", self.cache.join("transfers").into()),
+            ("HF_HUB_DISABLE_TELEMETRY", "1".into()),
+        ];
+        for (name, value) in
+            irac_encoder::required_environment(&self.cache.join("shaders")).into_iter().chain(hub)
+        {
+            unsafe { env::set_var(name, value) };
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Finds a checkpoint's folder, or fetches it from the Hugging Face hub on first use.
+
+use std::{
+    fs::File,
+    io::Write,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use futures_util::StreamExt;
+use hf_hub::{HFClient, HFError};
+use irac_encoder::{Tokenizer, Weights};
+use sha2::{Digest, Sha256};
+use tokio::time::timeout;
+
+use crate::{
+    Home, Task, Watch, fetch,
+    pins::{self, PINS},
+};
+
+/// A download that has been silent for this long is given up.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+pub struct Model {
+    pub name: String,
+    pub folder: PathBuf,
+    is_from_hub: bool,
+    pin: Option<&'static pins::Checkpoint>,
+}
+
+impl Model {
+    /// `name` is an absolute path, or `owner/name` on the hub.
+    pub fn locate(home: &Home, name: &str) -> Result<Self> {
+        if Path::new(name).is_absolute() {
+            ensure!(Path::new(name).is_dir(), "there is no model folder {name}");
+            return Ok(Self {
+                name: name.into(),
+                folder: name.into(),
+                is_from_hub: false,
+                pin: None,
+            });
+        }
+        let is_part = |part: &str| {
+            part.starts_with(|c: char| c.is_ascii_alphanumeric())
+                && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        };
+        let is_hub_name =
+            name.split_once('/').is_some_and(|(owner, model)| is_part(owner) && is_part(model));
+        ensure!(
+            is_hub_name,
+            "the model {name:?} is neither a folder nor an owner/name on the Hugging Face hub"
+        );
+        let pin = PINS.checkpoints.get(name);
+        let folder =
+            home.cache.join("models").join(name).join(pin.map_or("main", |pin| &pin.revision));
+        Ok(Self { name: name.into(), folder, is_from_hub: true, pin })
+    }
+
+    pub fn needs_fetching(&self) -> bool {
+        self.is_from_hub && !fetch::is_whole(&self.folder)
+    }
+
+    pub fn fetch(&self, watch: &dyn Watch) -> Result<&Path> {
+        if self.is_from_hub {
+            fetch::ensure_folder(&self.folder, |folder| {
+                let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+                runtime.block_on(self.download(folder, watch)).with_context(|| {
+                    format!("cannot download {} (check the name and the network, then run `irac setup`)", self.name)
+                })
+            })?;
+        }
+        Ok(&self.folder)
+    }
+
+    async fn download(&self, folder: &Path, watch: &dyn Watch) -> Result<()> {
+        let client = HFClient::builder().cache_enabled(false).retry_max_attempts(2).build()?;
+        let first_of = async |files: &[&str]| -> Result<bool> {
+            for file in files {
+                if self
+                    .download_file(&client, file, folder, watch)
+                    .await
+                    .with_context(|| file.to_string())?
+                {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        };
+        let needed: Vec<Vec<&str>> = match self.pin {
+            Some(pin) => pin.files.keys().map(|file| vec![file.as_str()]).collect(),
+            None => {
+                first_of(&[Tokenizer::SETTINGS_FILE]).await?;
+                vec![vec!["config.json"], Tokenizer::FILES.into(), Weights::FILES.into()]
+            }
+        };
+        for files in needed {
+            ensure!(first_of(&files).await?, "the hub has no {} for it", files.join(" or "));
+        }
+        Ok(())
+    }
+
+    /// False if the hub has no such file.
+    async fn download_file(
+        &self,
+        client: &HFClient,
+        name: &str,
+        folder: &Path,
+        watch: &dyn Watch,
+    ) -> Result<bool> {
+        let task = Task::Download(&self.name);
+        watch.step(task, 0, 0)?;
+        let (owner, model) = hf_hub::split_id(&self.name);
+        let repository = client.model(owner, model);
+        let request = repository
+            .download_file_stream()
+            .filename(name)
+            .maybe_revision(self.pin.map(|pin| pin.revision.clone()))
+            .send();
+        let (size, mut stream) =
+            match timeout(PATIENCE, request).await.context("the hub did not answer")? {
+                Err(HFError::EntryNotFound { .. }) => return Ok(false),
+                Err(
+                    HFError::Forbidden { .. }
+                    | HFError::AuthRequired { .. }
+                    | HFError::RepoNotFound { .. },
+                ) => {
+                    bail!("the hub does not have this model, or refuses to serve it")
+                }
+                response => response?,
+            };
+        let (mut file, mut hash, mut done) = (File::create(folder.join(name))?, Sha256::new(), 0);
+        while let Some(chunk) =
+            timeout(PATIENCE, stream.next()).await.context("the download stalled")?
+        {
+            let chunk = chunk.context("the download was cut short")?;
+            file.write_all(&chunk)?;
+            hash.update(&chunk);
+            done += chunk.len() as u64;
+            watch.step(task, done, size.unwrap_or(0))?;
+        }
+        file.sync_all()?;
+        ensure!(size.is_none_or(|size| done >= size), "the download was cut short");
+        if let Some(pin) = self.pin {
+            ensure!(
+                pin.files[name] == hex::encode(hash.finalize()),
+                "the download is damaged: its SHA-256 is not the pinned one"
+            );
+        }
+        Ok(true)
+    }
+}

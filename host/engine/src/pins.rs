@@ -1,0 +1,36 @@
+//! The versions and hashes of what irac downloads, from `models/pins.toml`.
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use serde::Deserialize;
+
+pub static PINS: LazyLock<Pins> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../../models/pins.toml")).expect("models/pins.toml is valid")
+});
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Pins {
+    pub default_answers_model: String,
+    /// By name on the hub.
+    pub checkpoints: BTreeMap<String, Checkpoint>,
+    /// By `OS-ARCH`.
+    pub runtimes: BTreeMap<String, Runtime>,
+}
+
+#[derive(Deserialize)]
+pub struct Checkpoint {
+    pub revision: String,
+    /// Each file's SHA-256.
+    pub files: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+pub struct Runtime {
+    /// pip's name for the platform.
+    pub platform: String,
+    /// The library's name inside its wheel.
+    pub library: String,
+    /// Each requirement's SHA-256.
+    pub wheels: BTreeMap<String, String>,
+}

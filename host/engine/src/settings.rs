@@ -1,0 +1,151 @@
+//! Settings, from the user's `irac.toml`, a matter's, and the command line or the editor.
+
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use irac_classify::Reading;
+use irac_encoder::Device;
+use serde::Deserialize;
+
+use crate::{Home, pins::PINS, read_text};
+
+pub const SETTINGS_FILE: &str = "irac.toml";
+const MAX_SETTINGS_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub device: Device,
+    /// Another copy of ONNX Runtime's library.
+    pub runtime: Option<PathBuf>,
+    /// A folder, or a name on the hub.
+    pub model: String,
+    pub reading: Reading,
+    pub threshold: f32,
+    /// A warning for the user, if the matter's file set what it may not.
+    pub ignored: Option<String>,
+}
+
+/// What one source sets.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+pub struct Layer {
+    pub device: Option<Device>,
+    pub runtime: Option<PathBuf>,
+    pub answers: AnswerLayer,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+pub struct AnswerLayer {
+    pub model: Option<String>,
+    pub reading: Option<Reading>,
+    pub threshold: Option<f32>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let model = PINS.default_answers_model.clone();
+        Self {
+            device: Device::Auto,
+            runtime: None,
+            model,
+            reading: Reading::default(),
+            threshold: 0.7,
+            ignored: None,
+        }
+    }
+}
+
+impl Settings {
+    /// `document` is None for an untitled buffer, which has no matter. The last override wins.
+    pub fn load(home: &Home, document: Option<&Path>, overrides: &[&Layer]) -> Result<Self> {
+        let mut settings = Self::default();
+        let in_file = |path: &Path| format!("wrong setting in {}", path.display());
+        if home.settings_file.exists() {
+            let path = &home.settings_file;
+            Layer::read(path)
+                .and_then(|layer| settings.apply(&layer))
+                .with_context(|| in_file(path))?;
+        }
+        if let Some(path) =
+            document.and_then(matter_settings_file).filter(|path| *path != home.settings_file)
+        {
+            settings.apply_untrusted(&path, home).with_context(|| in_file(&path))?;
+        }
+        overrides.iter().try_for_each(|layer| settings.apply(layer)).context("wrong setting")?;
+        Ok(settings)
+    }
+
+    /// A matter's folder may come from opposing counsel.
+    fn apply_untrusted(&mut self, path: &Path, home: &Home) -> Result<()> {
+        ensure!(
+            path.symlink_metadata()?.is_file(),
+            "it is a link or a folder, and must be a plain file"
+        );
+        let mut layer = Layer::parse(path)?;
+        let refused = [
+            layer.device.take().map(|_| "device"),
+            layer.runtime.take().map(|_| "runtime"),
+            layer.answers.model.take().map(|_| "answers.model"),
+        ];
+        let refused: Vec<&str> = refused.into_iter().flatten().collect();
+        self.ignored = (!refused.is_empty()).then(|| {
+            format!(
+                "{} cannot set {}, which is ignored: only {} can",
+                path.display(),
+                refused.join(" or "),
+                home.settings_file.display()
+            )
+        });
+        self.apply(&layer)
+    }
+
+    pub fn apply(&mut self, layer: &Layer) -> Result<()> {
+        let Layer { device, runtime, answers: AnswerLayer { model, reading, threshold } } =
+            layer.clone();
+        self.device = device.unwrap_or(self.device);
+        self.runtime = runtime.or(self.runtime.take());
+        self.model = model.unwrap_or_else(|| self.model.clone());
+        self.reading = reading.unwrap_or(self.reading);
+        self.threshold = threshold.unwrap_or(self.threshold);
+        ensure!(
+            (0.5..=1.0).contains(&self.threshold),
+            "answers.threshold is {}, and must be from 0.5 to 1",
+            self.threshold
+        );
+        Ok(())
+    }
+}
+
+/// The nearest `irac.toml` above a document.
+pub fn matter_settings_file(document: &Path) -> Option<PathBuf> {
+    // Resolved, so that the folders above "../other/memo.md" do not include this one.
+    let document = path::absolute(document).ok()?;
+    let folder = document.parent()?.canonicalize().ok()?;
+    folder
+        .ancestors()
+        .map(|folder| folder.join(SETTINGS_FILE))
+        .find(|path| path.symlink_metadata().is_ok())
+}
+
+impl Layer {
+    fn parse(path: &Path) -> Result<Self> {
+        Ok(toml::from_str(&read_text(path, MAX_SETTINGS_BYTES)?)?)
+    }
+
+    fn read(path: &Path) -> Result<Self> {
+        Ok(Self::parse(path)?.anchored(path.parent().unwrap_or(path)))
+    }
+
+    /// Makes relative paths start from `folder`. Left alone they would start from wherever irac
+    /// runs, which is often a matter's folder, where anyone may have planted a model or a library.
+    pub fn anchored(mut self, folder: &Path) -> Self {
+        self.runtime = self.runtime.map(|runtime| folder.join(runtime));
+        if let Some(model) = &mut self.answers.model
+            && (model.starts_with('.') || folder.join(&model).is_dir())
+        {
+            *model = folder.join(&model).to_string_lossy().into();
+        }
+        self
+    }
+}

@@ -1,0 +1,61 @@
+//! How long work reports progress, and learns that it is no longer wanted.
+
+use std::fmt;
+
+use anyhow::Result;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Task<'a> {
+    /// Counted in bytes.
+    Download(&'a str),
+    Load(&'a str),
+    Calibrate(&'a str),
+    Judge,
+}
+
+impl fmt::Display for Task<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Download(name) => write!(formatter, "Downloading {name}"),
+            Self::Load(name) => write!(formatter, "Loading {name}"),
+            Self::Calibrate(name) => write!(formatter, "Calibrating {name}"),
+            Self::Judge => write!(formatter, "Checking answers"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Progress<'a> {
+    pub task: Task<'a>,
+    pub done: u64,
+    /// 0 if it is not known.
+    pub total: u64,
+}
+
+pub trait Watch: Send + Sync {
+    fn progress(&self, progress: Progress);
+
+    /// `task` is what is being done, if the engine is busy with one.
+    fn is_cancelled(&self, _task: Option<Task>) -> bool {
+        false
+    }
+}
+
+impl dyn Watch + '_ {
+    /// Reports progress, and fails with [`Cancelled`] if the task should stop.
+    pub(crate) fn step(&self, task: Task, done: u64, total: u64) -> Result<()> {
+        self.progress(Progress { task, done, total });
+        if self.is_cancelled(Some(task)) { Err(Cancelled.into()) } else { Ok(()) }
+    }
+}
+
+#[derive(Debug)]
+pub struct Cancelled;
+
+impl fmt::Display for Cancelled {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "cancelled")
+    }
+}
+
+impl std::error::Error for Cancelled {}

@@ -1,0 +1,111 @@
+//! Runs a loaded plugin, in a fresh instance each time: a trap leaves an instance unusable.
+
+use std::{
+    fmt,
+    sync::{
+        Arc,
+        mpsc::{self, RecvTimeoutError},
+    },
+    thread,
+    time::Duration,
+};
+
+use anyhow::{Result, anyhow};
+use irac_document::Document;
+use wasmtime::{Store, Trap, UpdateDeadline};
+
+use crate::{
+    Description, Finding, Host, Limits,
+    bindings::{self, PluginPre},
+    convert,
+    limits::admit_description,
+    state::State,
+};
+
+/// How often a running plugin's deadline is looked at.
+const TICK: Duration = Duration::from_millis(20);
+
+#[derive(Debug)]
+pub enum Failure {
+    /// The plugin broke a limit or a rule.
+    Plugin(anyhow::Error),
+    /// The message may quote the document, so it is not displayed.
+    Panic { message: String },
+    /// The model failed or the run was cancelled, through no fault of the plugin's.
+    Host(anyhow::Error),
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Plugin(cause) | Self::Host(cause) => write!(formatter, "{cause:#}"),
+            Self::Panic { .. } => write!(formatter, "it panicked"),
+        }
+    }
+}
+
+impl std::error::Error for Failure {}
+
+impl From<wasmtime::Error> for Failure {
+    fn from(error: wasmtime::Error) -> Self {
+        error.downcast().unwrap_or_else(|error| {
+            Self::Plugin(match error.downcast_ref::<Trap>() {
+                Some(Trap::StackOverflow) => anyhow!("it recursed too deeply"),
+                Some(trap) => anyhow!("it crashed ({trap})"),
+                None => anyhow!("{}", error.root_cause()),
+            })
+        })
+    }
+}
+
+pub struct Plugin {
+    pub description: Description,
+    linked: PluginPre<State>,
+    limits: Limits,
+}
+
+impl Plugin {
+    pub(crate) fn new(linked: PluginPre<State>, limits: Limits) -> Result<Self> {
+        let description = run(&linked, &limits, None, |plugin, store| plugin.call_describe(store))?;
+        admit_description(&description)?;
+        Ok(Self { description, linked, limits })
+    }
+
+    pub fn check(&self, document: &Document, host: Arc<dyn Host>) -> Result<Vec<Finding>, Failure> {
+        let argument = convert::document(document);
+        let mut findings = run(&self.linked, &self.limits, Some(host), |plugin, store| {
+            plugin.call_check(store, &argument)
+        })?;
+        self.limits
+            .admit(&mut findings, &self.description, &document.text)
+            .map_err(Failure::Plugin)?;
+        Ok(findings)
+    }
+}
+
+fn run<T>(
+    linked: &PluginPre<State>,
+    limits: &Limits,
+    host: Option<Arc<dyn Host>>,
+    call: impl FnOnce(&bindings::Plugin, &mut Store<State>) -> wasmtime::Result<T>,
+) -> Result<T, Failure> {
+    let engine = linked.engine();
+    let mut store = Store::new(engine, State::new(host, limits.clone()));
+    store.limiter(|state| state);
+    store.set_hostcall_fuel(limits.output_bytes);
+    store.set_epoch_deadline(1);
+    store.epoch_deadline_callback(|store| {
+        store.data().may_go_on().map(|()| UpdateDeadline::Continue(1))
+    });
+    // The clock ticks only during a run, so that an idle server never wakes.
+    thread::scope(|scope| {
+        let (_running, finished) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            while finished.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                engine.increment_epoch();
+            }
+        });
+        let plugin = linked.instantiate(&mut store)?;
+        Ok(call(&plugin, &mut store)?)
+    })
+}

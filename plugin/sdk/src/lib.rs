@@ -1,0 +1,89 @@
+//! Write a plugin for irac: implement [`Plugin`] and pass the type to [`plugin!`].
+//! `wit/plugin.wit` documents every type.
+
+use std::ops::Range;
+
+#[doc(hidden)]
+pub mod bindings {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        pub_export_macro: true,
+        default_bindings_module: "irac_plugin::bindings",
+        additional_derives: [PartialEq],
+    });
+}
+
+pub use bindings::{
+    Code, Description,
+    irac::plugin::{
+        answers,
+        documents::{Block, BlockKind, Document, Piece, Sentence, Span},
+        findings::{Finding, Related, Severity},
+    },
+};
+
+pub trait Plugin {
+    fn describe() -> Description;
+    fn check(document: &Document) -> Vec<Finding>;
+}
+
+impl<P: Plugin> bindings::Guest for P {
+    fn describe() -> Description {
+        P::describe()
+    }
+
+    fn check(document: Document) -> Vec<Finding> {
+        // With no standard error to print to, a panic would reach the host as a bare trap.
+        std::panic::set_hook(Box::new(|panic| {
+            bindings::irac::plugin::host::panic(&panic.to_string())
+        }));
+        P::check(&document)
+    }
+}
+
+/// Exports a type that implements [`Plugin`].
+#[macro_export]
+macro_rules! plugin {
+    ($plugin:ident) => {
+        $crate::bindings::export!($plugin with_types_in $crate::bindings);
+    };
+}
+
+impl Span {
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+impl Block {
+    /// Where a non-empty `part` of the prose lies in the document's text.
+    pub fn source(&self, part: Range<usize>) -> Span {
+        let of_byte = |at: usize| {
+            let index = self.pieces.partition_point(|piece| piece.at as usize <= at) - 1;
+            let Piece { at: start, source } = self.pieces[index];
+            let end = self.pieces.get(index + 1).map_or(self.prose.len() as u32, |next| next.at);
+            let byte = source.start + at as u32 - start;
+            if end - start == source.end - source.start {
+                Span { start: byte, end: byte + 1 }
+            } else {
+                source
+            }
+        };
+        Span { start: of_byte(part.start).start, end: of_byte(part.end - 1).end }
+    }
+}
+
+impl Finding {
+    /// With no probability, evidence or related places.
+    pub fn new(span: Span, code: &str, severity: Severity, message: impl Into<String>) -> Self {
+        Self {
+            span,
+            code: code.into(),
+            severity,
+            message: message.into(),
+            probability: None,
+            evidence: Vec::new(),
+            related: Vec::new(),
+        }
+    }
+}
