@@ -4,23 +4,17 @@ use std::{collections::BTreeMap, fs};
 
 use anyhow::Result;
 use irac_classify::{Entailment, Judge, Reading};
-use irac_engine::{Device, Home, Model, Progress, RuntimeFiles, Settings, Watch};
+use irac_engine::{Device, Home, Model, RuntimeFiles, Settings, Unwatched};
 use strum::VariantArray;
 
 use crate::root;
 
-struct Silent;
-
-impl Watch for Silent {
-    fn progress(&self, _: Progress) {}
-}
-
 pub fn run() -> Result<()> {
     let (home, settings) = (Home::locate()?, Settings::default());
-    let runtime = RuntimeFiles::locate(&home, &settings)?.load(&home, &Silent)?;
+    let runtime = RuntimeFiles::locate(&home, &settings)?.load(&home, &Unwatched)?;
     let model = Entailment::load(
         runtime,
-        Model::locate(&home, &settings.model)?.fetch(&Silent)?,
+        Model::locate(&home, &settings.model)?.fetch(&Unwatched)?,
         Device::Cpu,
     )?;
     let mut calibrations = BTreeMap::new();
@@ -28,7 +22,7 @@ pub fn run() -> Result<()> {
         eprintln!("{reading}");
         calibrations.insert(
             reading,
-            irac_engine::calibrate(&Judge { model: &model, reading }, &settings.model, &Silent)?,
+            irac_engine::calibrate(&Judge { model: &model, reading }, &settings.model, &Unwatched)?,
         );
     }
     let json = serde_json::to_string_pretty(&BTreeMap::from([(settings.model, calibrations)]))?;

@@ -1,5 +1,6 @@
 //! Maintainers' commands: `cargo xtask --help`.
 
+mod bench;
 mod calibrate;
 mod plugins;
 mod sentences;
@@ -15,6 +16,8 @@ enum Command {
     Plugins(plugins::Arguments),
     /// Refit models/answers/calibration.json
     Calibrate,
+    /// Time irac, beside a peer if one is given
+    Bench(bench::Arguments),
     /// Score the sentence splitter
     Sentences(sentences::Arguments),
 }
@@ -26,6 +29,7 @@ fn root() -> &'static Path {
 fn main() -> Result<()> {
     match Command::parse() {
         Command::Plugins(arguments) => plugins::run(arguments),
+        Command::Bench(arguments) => bench::run(arguments),
         Command::Calibrate => calibrate::run(),
         Command::Sentences(arguments) => sentences::run(arguments),
     }

@@ -61,8 +61,7 @@ static BLANK: LazyLock<Regex> = LazyLock::new(|| pattern(r"_{3,}"));
 
 impl<'a> Claim<'a> {
     pub fn new(question: &'a str, candidate: &str) -> Self {
-        let stem_start = split_sentences(question).last().map_or(0, |stem| stem.start);
-        let (facts, stem) = (question[..stem_start].trim(), question[stem_start..].trim());
+        let (facts, stem) = split_stem(question);
         let affirmed = |text: String| Statement { text, denied: false };
         let simple =
             |context, whole: Statement| Self { context, parts: vec![whole.clone()], whole };
@@ -89,6 +88,13 @@ impl<'a> Claim<'a> {
             None => simple(question, affirmed(sentence_case(candidate))),
         }
     }
+}
+
+/// A question's facts, and its last sentence.
+pub fn split_stem(question: &str) -> (&str, &str) {
+    let (facts, stem) =
+        question.split_at(split_sentences(question).last().map_or(0, |stem| stem.start));
+    (facts.trim(), stem.trim())
 }
 
 /// What a yes to the question affirms.

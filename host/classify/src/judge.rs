@@ -8,8 +8,9 @@ use rayon::prelude::*;
 
 use crate::{
     Calibration, Docket, Entailment, Excerpt, Judgement, Question, Reading, Verdict,
+    inquiry::Inquiry,
     options::{Dependence, dependences},
-    reading::{Inquiry, Reader},
+    reading::Reader,
 };
 
 /// Told how much of how much is done. An error cancels the rest.

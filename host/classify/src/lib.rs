@@ -4,6 +4,7 @@ mod calibration;
 mod claim;
 mod clauses;
 mod entailment;
+mod inquiry;
 mod judge;
 mod options;
 mod passage;

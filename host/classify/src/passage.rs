@@ -40,11 +40,12 @@ impl<'a> Passages<'a> {
         read(self.paragraphs, passage)
     }
 
-    /// The best clauses for the queries, with their lead-ins, in the background's order.
-    pub fn best(&self, queries: &[&Terms]) -> Vec<Excerpt> {
+    /// The best clauses for the weighted queries, with their lead-ins, in the background's order.
+    pub fn best(&self, queries: &[(&Terms, f32)]) -> Vec<Excerpt> {
         let mut own = vec![0.0; self.clauses.len()];
-        for terms in queries {
-            iter::zip(&mut own, self.index.scores(terms)).for_each(|(sum, score)| *sum += score);
+        for (terms, weight) in queries {
+            iter::zip(&mut own, self.index.scores(terms))
+                .for_each(|(sum, score)| *sum += weight * score);
         }
         let Some(best) = (0..own.len())
             .rev()

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Excerpt,
-    claim::{Claim, Statement},
+    claim::{Claim, Statement, split_stem},
+    inquiry::{Inquiry, Probe, View},
     passage::{self, Passages},
     search::{Index, Terms, terms},
 };
@@ -17,6 +18,10 @@ const WINDOW: usize = 200;
 const STRIDE: usize = 150;
 /// A passage that shares fewer terms with the question and the candidate is about something else.
 const FEWEST_SHARED_TERMS: usize = 2;
+/// The same, as a share of their terms. It keeps 97% of the starter set, and 7% of it with its backgrounds swapped.
+const LEAST_SHARE_OF_TERMS: f32 = 0.2;
+/// A question with more terms than this counts for no more in the search.
+const MOST_TERMS_OF_FACTS: f32 = 40.0;
 /// Of a very long question's parts, this many are read with each part of a very long candidate.
 const MOST_QUESTION_PARTS: usize = 8;
 
@@ -48,42 +53,6 @@ pub enum Reading {
     ComplexWindows,
     /// The same with equal weights, as in the authors' code.
     ComplexWindowsEqual,
-}
-
-/// One input to the model.
-pub struct Probe {
-    pub premise: String,
-    pub hypothesis: String,
-    /// Negative where the candidate denies the hypothesis.
-    weight: f32,
-    passage: Vec<Excerpt>,
-}
-
-/// All that the model is asked about one candidate: for each view of it, for each statement that
-/// must hold, the probes that test the statement.
-pub struct Inquiry(Vec<Vec<Vec<Probe>>>);
-
-impl Inquiry {
-    pub fn probes(&self) -> impl Iterator<Item = &Probe> {
-        self.0.iter().flatten().flatten()
-    }
-
-    /// From each probe's margin, the candidate's score and the passage that did most to make it so.
-    pub fn conclude(&self, margins: &[f32]) -> (f32, Vec<Excerpt>) {
-        let pulls =
-            self.probes().zip(margins).map(|(probe, margin)| probe.weight * margin).collect_vec();
-        let mut remaining = pulls.iter();
-        let mut statement = |probes: &Vec<Probe>| {
-            remaining.by_ref().take(probes.len()).sum::<f32>()
-                / probes.iter().map(|probe| probe.weight.abs()).sum::<f32>()
-        };
-        let weakest =
-            self.0.iter().map(|view| view.iter().map(&mut statement).fold(f32::INFINITY, f32::min));
-        let score = weakest.sum::<f32>() / self.0.len() as f32;
-        let quoting = self.probes().zip(&pulls).filter(|(probe, _)| !probe.passage.is_empty());
-        let deciding = quoting.max_by(|(_, a), (_, b)| (*a * score).total_cmp(&(*b * score)));
-        (score, deciding.map(|(probe, _)| probe.passage.clone()).unwrap_or_default())
-    }
 }
 
 /// Law that is read in one go.
@@ -119,10 +88,20 @@ impl<'a> Reader<'a> {
         candidates: &[Option<&str>],
     ) -> Result<Vec<Option<Inquiry>>> {
         let (asked, answered) = (terms(question), terms(&candidates.iter().flatten().join(" ")));
-        let passage = self.passages.best(&[&asked, &answered]);
+        let stem = terms(split_stem(question).1);
+        // A long story's words would drown out those of the answers.
+        let story_weight = (MOST_TERMS_OF_FACTS / asked.len() as f32).min(1.0);
+        let passage = self.passages.best(&[
+            (&asked, story_weight),
+            (&stem, 1.0 - story_weight),
+            (&answered, 1.0),
+        ]);
         let best = Law { text: self.passages.read(&passage), passage, weight: 1.0 };
         let query: Terms = asked.union(&answered).cloned().collect();
-        if !is_relevant(&best.text, &query) {
+        let found = terms(&best.text);
+        if !is_relevant(&found, &query)
+            && !is_relevant(&found, &stem.union(&answered).cloned().collect())
+        {
             return Ok(candidates.iter().map(|_| None).collect());
         }
         let mut laws = match self.reading {
@@ -135,20 +114,34 @@ impl<'a> Reader<'a> {
             laws.iter_mut().zip(relevance).for_each(|(law, relevance)| law.weight = relevance);
             laws.retain(|law| law.weight > 0.0);
         }
-        let probes = |context: &str, statement: &Statement| -> Result<Vec<Probe>> {
-            laws.iter().map(|law| self.fit(law, context, statement)).flatten_ok().collect()
+        let view = |weight: f32, laws: &[Law], context: &str, statements: &[Statement]| {
+            let probes = |statement| {
+                laws.iter().map(|law| self.fit(law, context, statement)).flatten_ok().collect()
+            };
+            Ok::<_, anyhow::Error>(View {
+                weight,
+                statements: statements.iter().map(probes).collect::<Result<_>>()?,
+            })
         };
+        let no_law = [Law { text: String::new(), passage: Vec::new(), weight: 1.0 }];
         let inquiry = |candidate: &str| {
             if self.reading == Reading::BestPassage {
                 let Claim { context, whole, parts } = Claim::new(question, candidate);
-                let parts = parts.iter().map(|part| probes("", part)).try_collect()?;
-                return Ok(Inquiry(vec![vec![probes(context, &whole)?], parts]));
+                // The model leans against some wordings, such as a "not", whatever the law says.
+                let leaning = view(-0.5, &no_law, "", &parts)?;
+                return Ok(Inquiry(vec![
+                    view(0.5, &laws, context, &[whole])?,
+                    view(0.5, &laws, "", &parts)?,
+                    leaning,
+                ]));
             }
             let context = if self.reading == Reading::SimpleWindows { "" } else { question };
-            Ok(Inquiry(vec![vec![probes(
+            Ok(Inquiry(vec![view(
+                1.0,
+                &laws,
                 context,
-                &Statement { text: candidate.into(), denied: false },
-            )?]]))
+                &[Statement { text: candidate.into(), denied: false }],
+            )?]))
         };
         candidates.iter().map(|candidate| candidate.map(inquiry).transpose()).collect()
     }
@@ -214,19 +207,10 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn is_relevant(passage: &str, query: &Terms) -> bool {
-    let shared = terms(passage).intersection(query).count();
-    if let Ok(f) = std::env::var("RELLOG") {
-        use std::io::Write;
-        std::fs::OpenOptions::new()
-            .append(true)
-            .create(true)
-            .open(f)
-            .unwrap()
-            .write_all(format!("{shared} {}\n", query.len()).as_bytes())
-            .unwrap();
-    }
+fn is_relevant(passage: &Terms, query: &Terms) -> bool {
+    let shared = passage.intersection(query).count();
     shared >= FEWEST_SHARED_TERMS
+        && shared as f32 >= LEAST_SHARE_OF_TERMS * query.len().min(2 * passage.len()) as f32
 }
 
 /// At least one window, and none that lies wholly inside the one before.

@@ -152,7 +152,11 @@ fn kind(lines: &[&Line], text: &str, marker: Option<&Marker>) -> BlockKind {
         Some(marker) if marker::is_bullet(&marker.text) => false,
         _ if stands_out => words <= 80,
         _ if first.list_marker.is_some() => false,
-        _ => is_bare && (words <= 40 && is_title_case(text) || marker.is_none() && words <= 4),
+        _ => {
+            is_bare
+                && text.contains(char::is_lowercase)
+                && (words <= 40 && is_title_case(text) || marker.is_none() && words <= 4)
+        }
     };
     match marker {
         _ if is_heading => BlockKind::Heading { level: None },

@@ -2,12 +2,17 @@
 
 use std::{
     path::Path,
-    sync::{Mutex, PoisonError},
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicUsize, Ordering},
+        mpsc,
+    },
     thread,
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
 use ort::session::{Session, SessionInputValue};
+use rayon::prelude::*;
 
 use crate::{
     Batch, Config, Device, Output, Precision, Runtime, Sequence, Weights, batch,
@@ -32,10 +37,14 @@ impl Checkpoint {
     }
 }
 
+/// Each session on the CPU holds its own copy of the weights, so more cores share these few.
+const MOST_SESSIONS: usize = 4;
+
 pub struct Encoder {
     pub config: Config,
     output: Output,
-    session: Mutex<Session>,
+    /// Cores that each run a batch of their own are half as fast again as cores that share one.
+    sessions: Mutex<Vec<Session>>,
     feeds: Vec<Feed>,
     padding_step: usize,
     token_budget: usize,
@@ -49,21 +58,30 @@ impl Encoder {
         device: Device,
         precision: Precision,
     ) -> Result<Self> {
+        let cores = thread::available_parallelism()?.get();
         // A CPU is fastest with no padding and a batch that fits its cache. A GPU wants few, large calls.
-        let (padding_step, token_budget) =
-            if device == Device::Cpu { (1, 384) } else { (32, 4096) };
+        let (count, padding_step, token_budget) =
+            if device == Device::Cpu { (cores.min(MOST_SESSIONS), 1, 256) } else { (1, 32, 4096) };
         let (model, feeds) = onnx::emit(checkpoint, output, precision, padding_step > 1)?;
-        let threads = thread::available_parallelism()?.get();
-        let builder = Session::builder(&runtime.environment)?
-            .with_intra_threads(threads)
-            // Threads spin between a run's many small operators, but not between runs.
-            .and_then(|builder| builder.with_config_entry("session.force_spinning_stop", "1"))
-            // A plan is kept for each shape of input, and nearly every batch has a new one.
-            .and_then(|builder| builder.with_memory_pattern(false))
-            .map_err(|error| anyhow!("{error}"))?;
-        let session = device.attach(runtime, builder)?.commit_from_memory(&model)?;
-        let config = checkpoint.config.clone();
-        Ok(Self { config, output, session: Mutex::new(session), feeds, padding_step, token_budget })
+        let session = |at: usize| -> Result<Session> {
+            let builder = Session::builder(&runtime.environment)?
+                .with_intra_threads((cores + at) / count)
+                // Threads spin between a run's many small operators, but not between runs.
+                .and_then(|builder| builder.with_config_entry("session.force_spinning_stop", "1"))
+                // A plan is kept for each shape of input, and nearly every batch has a new one.
+                .and_then(|builder| builder.with_memory_pattern(false))
+                .map_err(|error| anyhow!("{error}"))?;
+            Ok(device.attach(runtime, builder)?.commit_from_memory(&model)?)
+        };
+        let sessions = Mutex::new((0..count).into_par_iter().map(session).collect::<Result<_>>()?);
+        Ok(Self {
+            config: checkpoint.config.clone(),
+            output,
+            sessions,
+            feeds,
+            padding_step,
+            token_budget,
+        })
     }
 
     /// Hands `deliver` each sequence's index and output as soon as it is ready. An error from
@@ -80,14 +98,33 @@ impl Encoder {
                 "an input has {length} tokens, and the model reads 1 to {limit}"
             );
         }
-        for (length, members) in batch::plan(sequences, self.padding_step, self.token_budget) {
-            let batch =
-                Batch { sequences: members.iter().map(|&at| &sequences[at]).collect(), length };
-            for (at, output) in members.into_iter().zip(self.run_batch(&batch)?) {
-                deliver(at, output)?;
+        let plan = batch::plan(sequences, self.padding_step, self.token_budget);
+        let next = AtomicUsize::new(0);
+        let mut sessions = self.sessions.lock().unwrap_or_else(PoisonError::into_inner);
+        thread::scope(|scope| {
+            let (sender, finished) = mpsc::channel();
+            for session in sessions.iter_mut().take(plan.len()) {
+                let (sender, plan, next) = (sender.clone(), &plan, &next);
+                scope.spawn(move || {
+                    while let Some((length, members)) =
+                        plan.get(next.fetch_add(1, Ordering::Relaxed))
+                    {
+                        let batch = Batch {
+                            sequences: members.iter().map(|&at| &sequences[at]).collect(),
+                            length: *length,
+                        };
+                        if sender.send((members, self.run_batch(session, &batch))).is_err() {
+                            break;
+                        }
+                    }
+                });
             }
-        }
-        Ok(())
+            drop(sender);
+            for (members, outputs) in finished {
+                members.iter().zip(outputs?).try_for_each(|(&at, output)| deliver(at, output))?;
+            }
+            Ok(())
+        })
     }
 
     pub fn run_all(&self, sequences: &[Sequence]) -> Result<Vec<Vec<f32>>> {
@@ -99,10 +136,10 @@ impl Encoder {
         Ok(outputs)
     }
 
-    fn run_batch(&self, batch: &Batch) -> Result<Vec<Vec<f32>>> {
+    fn run_batch(&self, session: &mut Session, batch: &Batch) -> Result<Vec<Vec<f32>>> {
         let inputs = self.feeds.iter().map(|feed| Ok(feed.value(&self.config, batch)?.into()));
         let inputs: Vec<SessionInputValue> = inputs.collect::<Result<_>>()?;
-        let mut session = self.session.lock().unwrap_or_else(PoisonError::into_inner);
+
         let outputs = session.run(inputs.as_slice()).context("the model failed")?;
         let (_, values) = outputs[0].try_extract_tensor::<f32>()?;
         ensure!(values.iter().all(|value| value.is_finite()), "the model's output is not a number");

@@ -24,4 +24,4 @@ pub use irac_encoder::Device;
 pub use runtime::RuntimeFiles;
 pub use settings::{AnswerLayer, Layer, SETTINGS_FILE, Settings, matter_settings_file};
 pub use source::{read_document, read_text};
-pub use watch::{Cancelled, Progress, Task, Watch};
+pub use watch::{Cancelled, Progress, Task, Unwatched, Watch};

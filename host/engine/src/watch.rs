@@ -41,6 +41,12 @@ pub trait Watch: Send + Sync {
     }
 }
 
+pub struct Unwatched;
+
+impl Watch for Unwatched {
+    fn progress(&self, _: Progress) {}
+}
+
 impl dyn Watch + '_ {
     /// Reports progress, and fails with [`Cancelled`] if the task should stop.
     pub(crate) fn step(&self, task: Task, done: u64, total: u64) -> Result<()> {

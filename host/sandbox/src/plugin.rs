@@ -46,12 +46,16 @@ impl fmt::Display for Failure {
 
 impl std::error::Error for Failure {}
 
-impl From<wasmtime::Error> for Failure {
-    fn from(error: wasmtime::Error) -> Self {
+impl Failure {
+    fn new(error: wasmtime::Error, limits: &Limits) -> Self {
         error.downcast().unwrap_or_else(|error| {
             Self::Plugin(match error.downcast_ref::<Trap>() {
                 Some(Trap::StackOverflow) => anyhow!("it recursed too deeply"),
                 Some(trap) => anyhow!("it crashed ({trap})"),
+                // wasmtime has no public type for this error.
+                None if error.root_cause().to_string().contains("fuel allocated for hostcalls") => {
+                    anyhow!("it handed over more than {} MiB at once", limits.output_bytes >> 20)
+                }
                 None => anyhow!("{}", error.root_cause()),
             })
         })
@@ -105,7 +109,7 @@ fn run<T>(
                 engine.increment_epoch();
             }
         });
-        let plugin = linked.instantiate(&mut store)?;
-        Ok(call(&plugin, &mut store)?)
+        let result = linked.instantiate(&mut store).and_then(|plugin| call(&plugin, &mut store));
+        result.map_err(|error| Failure::new(error, limits))
     })
 }

@@ -20,13 +20,13 @@ static FINITE: Words = LazyLock::new(|| {
 /// Verbs that point headings use, and that are seldom nouns.
 static VERBS: Words = LazyLock::new(|| {
     set(
-        "abridge accrue admit affirm agree allege allow apply arise authorize bar begin belong bind cease commit compel comply concede confer \
-         confirm constitute contain contradict control create defeat demonstrate deny depend deprive deserve displace dispose disprove \
+        "abridge accrue address admit affirm agree allege allow apply arise authorize bar begin belong bind cease commit compel comply concede confer \
+         confirm constitute contain contradict control create deal defeat demonstrate deny depend deprive deserve displace dispose disprove \
          eliminate encompass entitle err establish exceed exclude excuse exist expire extend extinguish fail fall favor forbid foreclose \
          give govern ignore immunize impose include infringe invalidate justify lack lie lose make mandate mean meet misapply misconstrue \
          misread nullify occur outweigh override owe permit preclude preempt prejudice preserve prevail prevent prohibit protect prove provide \
-         qualify rebut refute remain render require resolve rest retain run satisfy show suffer suffice supersede support survive \
-         tip toll undermine violate waive warrant weigh",
+         qualify reach rebut refute relate rely remain render require resolve rest retain run satisfy show suffer suffice supersede support survive \
+         tip toll trigger undermine violate waive warrant weigh",
     )
 });
 

@@ -220,7 +220,7 @@ fn author(outline: &Outline) -> Option<Side> {
         r"(?i)^(?:\w+ )?brief (?:of|for|on behalf of) .{0,60}$|^.{0,40}[’']s? (?:\w+ )?brief\b.{0,20}$"
     );
     outline.entries.iter().map(|entry| entry.text.block.prose.as_str()).find_map(|prose| {
-        let is_counter = pattern!(r"(?i)^counter[ -]?statement").is_match(prose);
+        let is_counter = pattern!(r"(?i)^\(?counter[ -]?\)?statement").is_match(prose);
         if is_counter { Some(Side::Responding) } else { Side::named(cover.find(prose)?.as_str()) }
     })
 }

@@ -9,6 +9,8 @@ use crate::{
 };
 
 const MOST_OPTIONS: usize = 8;
+/// In bytes.
+const LONG_OPTION: usize = 600;
 const LETTERS: [&str; MOST_OPTIONS] = ["a", "b", "c", "d", "e", "f", "g", "h"];
 
 pub struct List<'a> {
@@ -55,7 +57,13 @@ fn in_blocks<'a>(entries: &[Entry<'a>], first: usize) -> Option<List<'a>> {
     let belongs = |(place, entry): &(usize, &Entry)| {
         let Some(own) = entry.marker() else { return false };
         if is_lettered {
-            LETTERS.get(*place).is_some_and(|letter| label(own).eq_ignore_ascii_case(letter))
+            // A provision that follows the options may have the next letter by chance.
+            let is_provision =
+                entry.text.range.len() > LONG_OPTION.max(4 * entries[first].text.range.len());
+            let expected =
+                |letter: &&str| marker.replace('a', letter).replace('A', &letter.to_uppercase());
+            LETTERS.get(*place).map(expected).is_some_and(|expected| own == expected)
+                && !is_provision
         } else {
             let in_order = if is_numbered {
                 own == marker || label(own).parse() == Ok(place + 1)

@@ -72,7 +72,9 @@ impl<'a> Outline<'a> {
             let text = Text::whole(block);
             let own_level = if let BlockKind::Heading(level) = block.kind { level } else { None };
             let is_deeper = own_level.zip(level).is_some_and(|(own, level)| own > level);
-            if let Some((titled, number, rest)) = title(&text) {
+            if let Some((titled, number, rest)) =
+                title(&text).filter(|_| block.kind != BlockKind::TableCell)
+            {
                 let runs_in = !rest.is_empty();
                 entries.push(Entry {
                     text: rest,
@@ -97,7 +99,14 @@ impl<'a> Outline<'a> {
             if matches!(block.kind, BlockKind::Heading(_)) {
                 let is_item = is_question(&block.prose) || is_yes_or_no(&block.prose);
                 let stays = match section {
-                    Section::Questions | Section::Answers => is_item || is_deeper,
+                    Section::Questions => is_item || is_deeper,
+                    // A terse answer with no full stop looks like a heading.
+                    Section::Answers => {
+                        is_item
+                            || is_deeper
+                            || own_level.is_none()
+                                && entries.last().is_some_and(|last: &Entry| last.text.is_empty())
+                    }
                     Section::Question | Section::AnswerKey => {
                         is_item || is_deeper || own_level.is_none()
                     }

@@ -171,6 +171,7 @@ fn questions<'a>(outline: &Outline<'a>) -> Vec<Question<'a>> {
 
 fn asks(stem: &str) -> bool {
     ends_with_any(stem, &['?'])
+        || pattern!(r"\? \(?(?:Select|Choose|Pick|Mark) ").is_match(stem)
         || stem.contains("EXCEPT")
         || stem.contains("___")
         || stem.to_lowercase().contains("which of the")
@@ -187,7 +188,7 @@ impl Question<'_> {
             return false;
         }
         if self.is_titled {
-            return list.is_lettered || self.number.is_some() || outline.is_legal;
+            return list.is_lettered || self.number.is_some() || outline.is_legal && asks(stem);
         }
         let is_open = !ends_with_any(stem, &['.']) || stem.ends_with("..") || stem.ends_with(". .");
         let has_facts = list
@@ -271,16 +272,15 @@ fn claim_key<'a>(following: &mut [Entry<'a>]) -> Option<Key<'a>> {
     let mut found = None;
     for entry in following {
         let is_answer = entry.section == Section::Answers;
-        let is_listed = entry.marker().is_some_and(|marker| marker.starts_with(char::is_numeric));
+        let is_listed = entry.marker().unwrap_or(entry.text.as_str()).starts_with(char::is_numeric);
         if entry.section == Section::AnswerKey && entry.title.is_some() && entry.text.is_empty()
             || is_answer && is_listed
         {
             break;
         }
         let key = key::stated(entry).or_else(|| key::bare(entry).filter(|_| is_answer));
-        entry.claimed |= key.is_some()
-            || is_answer && entry.title.is_some()
-            || found.is_some() && discusses.is_match(entry.text.as_str());
+        entry.claimed |=
+            key.is_some() || found.is_some() && discusses.is_match(entry.text.as_str());
         found = found.or(key);
     }
     found

@@ -1,13 +1,17 @@
 //! Linear layers in the graph: floating point, or int8 with a scale for each row.
+//!
+//! In a trained transformer a few channels carry values, or have weights, many times the size of
+//! the rest. Sharing a scale with them would blur all the others, so they stay in floating point.
 
 use std::collections::HashMap;
 
-use anyhow::Result;
-use rayon::prelude::*;
+use anyhow::{Result, ensure};
+use itertools::Itertools;
 
 use super::{
     Precision,
     graph::{Graph, Wire},
+    proto::Attribute,
 };
 use crate::Weights;
 
@@ -15,14 +19,29 @@ use crate::Weights;
 const WEIGHT_LIMIT: f32 = 63.0;
 const ACTIVATION_LIMIT: f32 = 127.0;
 const ACTIVATION_ZERO: u8 = 128;
+const OUTLIER_CHANNELS: usize = 16;
 
-#[derive(Clone)]
-struct Parameters {
-    /// `[inputs, outputs]`.
-    matrix: Wire,
-    /// One for each output, where the matrix is int8.
-    scales: Option<Wire>,
-    bias: Wire,
+/// Matrices are `[inputs, outputs]`.
+enum Parameters {
+    Float {
+        matrix: Wire,
+        bias: Wire,
+    },
+    /// The outliers' matrix has the bias as its last row.
+    Int8 {
+        matrix: Wire,
+        scales: Wire,
+        outliers: Vec<usize>,
+        outlier_matrix: Wire,
+        inputs: usize,
+    },
+}
+
+struct QuantizedInput {
+    rows: Wire,
+    row_scales: Wire,
+    /// With a last channel of ones, for the bias.
+    outliers: Wire,
 }
 
 /// Remembers what is in the graph already: DeBERTa uses a projection twice, and the query, key and
@@ -30,7 +49,9 @@ struct Parameters {
 #[derive(Default)]
 pub struct Linears {
     parameters: HashMap<String, Parameters>,
-    quantized_inputs: HashMap<Wire, [Wire; 2]>,
+    quantized_inputs: HashMap<(Wire, Vec<usize>), QuantizedInput>,
+    /// How large each channel tends to be, for the values of which that is known.
+    pub channel_sizes: HashMap<Wire, Vec<f32>>,
 }
 
 impl Linears {
@@ -43,57 +64,84 @@ impl Linears {
         precision: Precision,
     ) -> Result<Wire> {
         if !self.parameters.contains_key(name) {
-            self.parameters.insert(name.into(), parameters(graph, weights, name, precision)?);
+            let (weight, [outputs, inputs]) = weights.matrix(&format!("{name}.weight"))?;
+            let (weight, bias) = (weight.values(), weights.get(&format!("{name}.bias"))?.values());
+            ensure!(bias.len() == outputs, "the checkpoint's {name} has a bias of the wrong size");
+            let parameters = match precision {
+                Precision::Float => Parameters::Float {
+                    matrix: matrix(graph, &weight, inputs),
+                    bias: graph.vector(&bias),
+                },
+                Precision::Int8 => {
+                    quantize_weights(graph, weight, &bias, self.channel_sizes.get(input))
+                }
+            };
+            self.parameters.insert(name.into(), parameters);
         }
-        let Parameters { matrix, scales, bias } = &self.parameters[name];
-        let product = match scales {
-            None => graph.node("MatMul", &[input, matrix], &[]),
-            Some(scales) => {
-                let [rows, row_scales] = self
-                    .quantized_inputs
-                    .entry(input.clone())
-                    .or_insert_with(|| quantize_rows(graph, input));
+        let (product, rest) = match &self.parameters[name] {
+            Parameters::Float { matrix, bias } => {
+                (graph.node("MatMul", &[input, matrix], &[]), bias.clone())
+            }
+            Parameters::Int8 { matrix, scales, outliers, outlier_matrix, inputs } => {
+                let quantized = self.quantized_inputs.entry((input.clone(), outliers.clone()));
+                let quantized =
+                    quantized.or_insert_with(|| quantize_rows(graph, input, *inputs, outliers));
                 let (step, zero) =
                     (graph.scalar(ACTIVATION_LIMIT.recip()), graph.scalar(ACTIVATION_ZERO));
-                let inputs = [rows.as_str(), matrix, &step, scales, &zero];
-                let product = graph.node("com.microsoft.MatMulIntegerToFloat", &inputs, &[]);
-                graph.node("Mul", &[&product, row_scales], &[])
+                let product = graph.node(
+                    "com.microsoft.MatMulIntegerToFloat",
+                    &[&quantized.rows, matrix, &step, scales, &zero],
+                    &[],
+                );
+                let product = graph.node("Mul", &[&product, &quantized.row_scales], &[]);
+                (product, graph.node("MatMul", &[&quantized.outliers, outlier_matrix], &[]))
             }
         };
-        Ok(graph.node("Add", &[&product, bias], &[]))
+        Ok(graph.node("Add", &[&product, &rest], &[]))
     }
 }
 
-fn parameters(
-    graph: &mut Graph,
-    weights: &Weights,
-    name: &str,
-    precision: Precision,
-) -> Result<Parameters> {
-    let (weight, [outputs, inputs]) = weights.matrix(&format!("{name}.weight"))?;
-    let bias = graph.vector(&weights.get(&format!("{name}.bias"))?.values());
-    let shape = [inputs, outputs];
-    Ok(match precision {
-        Precision::Float => {
-            let matrix = graph.constant(&shape, &transposed(&weight.values(), shape));
-            Parameters { matrix, scales: None, bias }
-        }
-        Precision::Int8 => {
-            let mut quantized = vec![0; outputs * inputs];
-            let rows = quantized.par_chunks_mut(inputs).enumerate();
-            let scales: Vec<f32> = rows
-                .map(|(at, into)| quantize(&weight.row(at).unwrap_or_default(), into))
-                .collect();
-            let matrix = graph.constant(&shape, &transposed(&quantized, shape));
-            Parameters { matrix, scales: Some(graph.vector(&scales)), bias }
-        }
-    })
+/// `weight` is `[outputs, inputs]`, as checkpoints have it.
+fn matrix<T: super::proto::Element>(graph: &mut Graph, weight: &[T], inputs: usize) -> Wire {
+    let (mut transposed, outputs) = (bytemuck::zeroed_vec(weight.len()), weight.len() / inputs);
+    transpose::transpose(weight, &mut transposed, inputs, outputs);
+    graph.constant(&[inputs, outputs], &transposed)
 }
 
-fn transposed<T: Copy + Default>(values: &[T], [width, height]: [usize; 2]) -> Vec<T> {
-    let mut result = vec![T::default(); values.len()];
-    transpose::transpose(values, &mut result, width, height);
-    result
+fn quantize_weights(
+    graph: &mut Graph,
+    mut weight: Vec<f32>,
+    bias: &[f32],
+    channel_sizes: Option<&Vec<f32>>,
+) -> Parameters {
+    let inputs = weight.len() / bias.len();
+    let sizes = channel_sizes.filter(|sizes| sizes.len() == inputs).cloned().unwrap_or_else(|| {
+        let mut squares = vec![0.0; inputs];
+        for row in weight.chunks(inputs) {
+            squares.iter_mut().zip(row).for_each(|(sum, value)| *sum += value * value);
+        }
+        squares
+    });
+    let outliers = (0..inputs)
+        .k_largest_by(OUTLIER_CHANNELS, |&a, &b| sizes[a].total_cmp(&sizes[b]))
+        .collect_vec();
+    let (mut exact, mut quantized, mut scales) = (Vec::new(), vec![0; weight.len()], Vec::new());
+    for ((row, into), &bias) in
+        weight.chunks_mut(inputs).zip(quantized.chunks_mut(inputs)).zip(bias)
+    {
+        exact.extend(
+            outliers.iter().map(|&channel| std::mem::take(&mut row[channel])).chain([bias]),
+        );
+        scales.push(quantize(row, into));
+    }
+    let outlier_matrix = matrix(graph, &exact, outliers.len() + 1);
+    Parameters::Int8 {
+        matrix: matrix(graph, &quantized, inputs),
+        scales: graph.vector(&scales),
+        outliers,
+        outlier_matrix,
+        inputs,
+    }
 }
 
 /// Returns the scale.
@@ -110,14 +158,31 @@ fn quantize(values: &[f32], into: &mut [i8]) -> f32 {
     scale
 }
 
-/// Each token has its own scale. One scale for the batch, as in ONNX Runtime's own dynamic
-/// quantization, lets one token's outliers blur every other's values.
-fn quantize_rows(graph: &mut Graph, input: &Wire) -> [Wire; 2] {
+/// Each token has its own scale. With one scale for the batch, as in ONNX Runtime's own dynamic
+/// quantization, a sentence's result would depend on its neighbours.
+fn quantize_rows(
+    graph: &mut Graph,
+    input: &Wire,
+    width: usize,
+    outliers: &[usize],
+) -> QuantizedInput {
     let (last_axis, floor) = (graph.vector(&[-1_i64]), graph.scalar(1e-12_f32));
-    let magnitudes = graph.node("Abs", &[input], &[]);
+    let mask = graph
+        .vector(&(0..width).map(|channel| f32::from(!outliers.contains(&channel))).collect_vec());
+    let ordinary = graph.node("Mul", &[input, &mask], &[]);
+    let magnitudes = graph.node("Abs", &[&ordinary], &[]);
     let largest = graph.node("ReduceMax", &[&magnitudes, &last_axis], &[]);
-    let largest = graph.node("Max", &[&largest, &floor], &[]);
-    let unit = graph.node("Div", &[input, &largest], &[]);
+    let row_scales = graph.node("Max", &[&largest, &floor], &[]);
+    let unit = graph.node("Div", &[&ordinary, &row_scales], &[]);
     let (step, zero) = (graph.scalar(ACTIVATION_LIMIT.recip()), graph.scalar(ACTIVATION_ZERO));
-    [graph.node("QuantizeLinear", &[&unit, &step, &zero], &[]), largest]
+    let rows = graph.node("QuantizeLinear", &[&unit, &step, &zero], &[]);
+
+    let channels = graph.vector(&outliers.iter().map(|&channel| channel as i64).collect_vec());
+    let exact = graph.node("Gather", &[input, &channels], &[Attribute::int("axis", -1)]);
+    let (one_more, one) = (graph.vector(&[0_i64, 0, 0, 0, 0, 1]), graph.scalar(1.0_f32));
+    QuantizedInput {
+        rows,
+        row_scales,
+        outliers: graph.node("Pad", &[&exact, &one_more, &one], &[]),
+    }
 }

@@ -4,6 +4,8 @@ mod graph;
 mod linear;
 mod proto;
 
+use std::collections::HashMap;
+
 use anyhow::{Context, Result};
 use ort::value::{DynValue, Tensor as OrtTensor};
 
@@ -29,7 +31,7 @@ pub enum Precision {
 pub enum Feed {
     /// Tables stay out of the graph: DeBERTa's is 400 MB, more than a WebGPU buffer may hold.
     Embeddings(Tensor, Index),
-    /// `[batch, 1, queries, keys]`.
+    /// `[batch, 1, 1, keys]`.
     Mask,
     /// The rows for the `2 · length` distances from a token on this side to one on the other.
     DistanceRows(Side),
@@ -49,9 +51,7 @@ impl Feed {
                 OrtTensor::from_array(([count, length, config.hidden_size], values))?.into_dyn()
             }
             Self::Mask => {
-                let values: Vec<f32> =
-                    batch.key_mask().chunks(length).flat_map(|keys| keys.repeat(length)).collect();
-                OrtTensor::from_array(([count, 1, length, length], values))?.into_dyn()
+                OrtTensor::from_array(([count, 1, 1, length], batch.key_mask()))?.into_dyn()
             }
             Self::DistanceRows(side) => {
                 let sign = if *side == Side::Query { -1 } else { 1 };
@@ -77,6 +77,7 @@ pub fn emit(
         graph: Graph::default(),
         linears: Linears::default(),
         feeds: Vec::new(),
+        by_head: HashMap::new(),
         mask: None,
         distance_rows: [None, None],
     };
@@ -93,6 +94,8 @@ struct Emitter<'a> {
     graph: Graph,
     linears: Linears,
     feeds: Vec<Feed>,
+    /// DeBERTa splits its queries and keys into heads twice.
+    by_head: HashMap<Wire, Wire>,
     mask: Option<Wire>,
     distance_rows: [Option<Wire>; 2],
 }
@@ -103,16 +106,14 @@ impl Emitter<'_> {
         self.graph.input::<T>()
     }
 
-    fn parameter(&mut self, name: &str) -> Result<Wire> {
-        let tensor = self.checkpoint.weights.get(name)?;
-        Ok(self.graph.constant(&tensor.shape, &tensor.values()))
-    }
-
     fn split_heads(&mut self, input: &Wire) -> Wire {
         let config = &self.checkpoint.config;
         let shape = [0, 0, config.num_attention_heads as i64, config.head_size() as i64];
-        let split = self.graph.reshape(input, &shape);
-        self.graph.transpose(&split, &[0, 2, 1, 3])
+        let split = self.by_head.entry(input.clone()).or_insert_with(|| {
+            let split = self.graph.reshape(input, &shape);
+            self.graph.transpose(&split, &[0, 2, 1, 3])
+        });
+        split.clone()
     }
 
     /// From `[batch, heads, n, 2n]`, by offset from −n, to `[batch, heads, n, n]`, by position. Read
@@ -152,10 +153,19 @@ impl Ops for Emitter<'_> {
     }
 
     fn layer_norm(&mut self, name: &str, input: &Wire) -> Result<Wire> {
-        let weight = self.parameter(&format!("{name}.weight"))?;
-        let bias = self.parameter(&format!("{name}.bias"))?;
+        let [weight, bias] =
+            ["weight", "bias"].map(|part| self.checkpoint.weights.get(&format!("{name}.{part}")));
+        let (weight, bias) = (weight?.values(), bias?.values());
+        let parameters = [self.graph.vector(&weight), self.graph.vector(&bias)];
         let epsilon = Attribute::float("epsilon", self.checkpoint.config.layer_norm_eps);
-        Ok(self.graph.node("LayerNormalization", &[input, &weight, &bias], &[epsilon]))
+        let output = self.graph.node(
+            "LayerNormalization",
+            &[input, &parameters[0], &parameters[1]],
+            &[epsilon],
+        );
+        let sizes = weight.iter().zip(bias).map(|(weight, bias)| weight.abs() + bias.abs());
+        self.linears.channel_sizes.insert(output.clone(), sizes.collect());
+        Ok(output)
     }
 
     fn add(&mut self, left: &Wire, right: &Wire) -> Wire {
@@ -190,17 +200,18 @@ impl Ops for Emitter<'_> {
         scale: f32,
         bias: Option<&Wire>,
     ) -> Wire {
-        let bias = match (bias, self.mask.clone()) {
-            (Some(bias), Some(mask)) => Some(self.add(bias, &mask)),
-            (bias, mask) => bias.cloned().or(mask),
-        };
-        let mut inputs = vec![query.as_str(), key, value];
-        if let Some(bias) = &bias {
-            inputs.extend(["", "", bias]);
+        // Spelled out, because the WebGPU provider's MultiHeadAttention is wrong on some drivers.
+        let [query, key, value] = [query, key, value].map(|part| self.split_heads(part));
+        let key = self.graph.transpose(&key, &[0, 1, 3, 2]);
+        let scores = self.graph.node("MatMul", &[&query, &key], &[]);
+        let mut scores = self.scale(&scores, scale);
+        for term in bias.cloned().into_iter().chain(self.mask.clone()) {
+            scores = self.add(&scores, &term);
         }
-        let heads = self.checkpoint.config.num_attention_heads as i64;
-        let attributes = [Attribute::int("num_heads", heads), Attribute::float("scale", scale)];
-        self.graph.node("com.microsoft.MultiHeadAttention", &inputs, &attributes)
+        let weights = self.graph.node("Softmax", &[&scores], &[]);
+        let attended = self.graph.node("MatMul", &[&weights, &value], &[]);
+        let attended = self.graph.transpose(&attended, &[0, 2, 1, 3]);
+        self.graph.reshape(&attended, &[0, 0, -1])
     }
 
     fn distance_scores(&mut self, content: &Wire, side: Side, distances: &Wire) -> Wire {

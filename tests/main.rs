@@ -1,0 +1,13 @@
+//! End to end: the real binary, real WASM, real models and a real editor. Unless a test names
+//! another, the model is cross-encoder/nli-deberta-v3-base in int8.
+
+mod candidates;
+mod client;
+mod commands;
+mod encoder;
+mod installation;
+mod judging;
+mod outside_programs;
+mod sandbox;
+mod server;
+mod support;

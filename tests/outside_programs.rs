@@ -1,0 +1,77 @@
+//! Tests that need a program besides irac. `.ci/run` installs them and runs these with `--ignored`.
+
+use std::{fs, process::Command};
+
+use crate::support::{MEMO, MENDED, RIGHT, WRONG, folder, home, irac, repository, run};
+
+/// `program`, in the environment that the tests give to irac.
+fn around_irac(program: &str) -> Command {
+    let mut command = Command::new(program);
+    command.env("IRAC_HOME", home()).env_remove("ORT_DISABLE_TELEMETRY");
+    command
+}
+
+#[test]
+#[ignore = "needs Neovim 0.11 or later"]
+fn neovim_shows_the_marks_and_an_edit_changes_the_verdict() {
+    let matter = folder(&[("memo.md", MEMO)]);
+    let result = run(around_irac("nvim")
+        .args(["--clean", "-n", "--headless", "-l"])
+        .arg(repository().join("tests/neovim.lua"))
+        .args([env!("CARGO_BIN_EXE_irac"), "memo.md", RIGHT, WRONG, MENDED])
+        .env("XDG_STATE_HOME", matter.path())
+        .current_dir(matter.path()));
+    assert_eq!(
+        (result.status, result.stdout.trim()),
+        (0, "Neovim saw the marks"),
+        "{}",
+        result.stderr
+    );
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_check_opens_no_socket_and_writes_only_in_its_home() {
+    let matter = folder(&[("memo.md", MEMO)]);
+    let result = run(around_irac("strace")
+        .args(["--follow-forks", "--output=trace", "--trace=%network,%file", "--string-limit=4096"])
+        .args([env!("CARGO_BIN_EXE_irac"), "check", "memo.md"])
+        .current_dir(matter.path()));
+    assert!(result.stdout.contains("1 answer/likely-incorrect"), "{}", result.stderr);
+
+    let trace = fs::read_to_string(matter.path().join("trace")).unwrap();
+    assert!(trace.contains("model.safetensors"));
+    let writes = [
+        "O_WRONLY",
+        "O_RDWR",
+        "O_CREAT",
+        "creat(",
+        "mkdir",
+        "rename",
+        "unlink",
+        "link(",
+        "linkat(",
+        "truncate(",
+        "utime",
+    ];
+    for call in trace.lines() {
+        assert!(!call.contains("socket(") && !call.contains("connect("), "{call}");
+        let is_write =
+            writes.iter().any(|write| call.contains(write)) && !call.contains("readlink");
+        assert!(!is_write || call.contains(home().to_str().unwrap()), "{call}");
+    }
+}
+
+#[test]
+#[ignore = "needs VK_ICD_FILENAMES to name a software Vulkan driver, such as Mesa 26's lavapipe"]
+fn webgpu_agrees_with_the_cpu_and_auto_passes_over_a_software_driver() {
+    let named = run(irac().args(["status", "--self-check", "--device", "webgpu"]));
+    assert!(
+        named.status == 0 && named.stdout.contains("on webgpu fp32"),
+        "{}{}",
+        named.stdout,
+        named.stderr
+    );
+    let auto = run(irac().arg("status"));
+    assert!(auto.stdout.contains("device    cpu, int8"), "{}", auto.stdout);
+}

@@ -1,0 +1,204 @@
+//! The language server, over stdio.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::{
+    client::Client,
+    support::{MEMO, MENDED, WRONG, folder, home, irac, irac_in, runtime, strings},
+};
+
+const URI: &str = "untitled:Untitled-1";
+const AS_WRITTEN: [&str; 2] = ["answer/likely-correct", "answer/likely-incorrect"];
+
+fn start() -> Client {
+    Client::start(&mut irac(), json!({}))
+}
+
+fn range(line: usize, start: usize, end: usize) -> Value {
+    json!({ "start": { "line": line, "character": start }, "end": { "line": line, "character": end } })
+}
+
+fn codes(client: &mut Client) -> Vec<String> {
+    strings(&client.published()["diagnostics"], "code").into_iter().map(String::from).collect()
+}
+
+/// Takes minutes, unless it is cancelled. It returns once the server is judging.
+fn start_long_check() -> (Client, Value) {
+    let question = |at| {
+        format!(
+            "\n\n{at}. Tenant {at} left. When must a landlord return the deposit?\n\na. Within {at} days.\nb. Never, to tenant {at}."
+        )
+    };
+    let quiz = "A landlord must return a deposit within thirty days.".to_owned()
+        + &(1..999).map(question).collect::<String>();
+    let mut client = Client::start(&mut irac(), json!({ "window": { "workDoneProgress": true } }));
+    client.open(URI, "plaintext", &quiz);
+    assert_eq!(client.next("$/progress")["value"]["kind"], "begin");
+    loop {
+        let progress = client.next("$/progress");
+        if progress["value"]["message"] == "Checking answers" {
+            return (client, progress["token"].clone());
+        }
+    }
+}
+
+#[test]
+fn ranges_are_exact_in_each_encoding_both_ways() {
+    let before = "Is the 😀 § 1332 “applies” deposit due? (A) ";
+    let text = format!(
+        "The statute says that a landlord must return the deposit.\r\n\r\n{before}It is due. (B) It is kept. (C) It is lost."
+    );
+    for (encoding, column) in [
+        ("utf-8", before.len()),
+        ("utf-16", before.encode_utf16().count()),
+        ("utf-32", before.chars().count()),
+    ] {
+        let mut client =
+            Client::start(&mut irac(), json!({ "general": { "positionEncodings": [encoding] } }));
+        client.open(URI, "markdown", &text);
+        let marked = range(2, column, column + "It is due.".len());
+        assert_eq!(client.published()["diagnostics"][0]["range"], marked);
+        assert_eq!(client.hover(URI, &marked["start"])["range"], marked);
+        assert_eq!(client.hover(URI, &range(2, column - 1, 0)["start"]), Value::Null);
+        client.edit(URI, 1, &marked, "Owed.");
+        assert_eq!(
+            client.published()["diagnostics"][0]["range"],
+            range(2, column, column + "Owed.".len())
+        );
+        client.finish();
+    }
+}
+
+#[test]
+fn a_hover_quotes_the_passage_as_plain_text_and_follows_edits() {
+    let mut client = start();
+    client.open("file://", "markdown", MEMO);
+    assert_eq!(codes(&mut client), AS_WRITTEN);
+    client.edit("file://", 1, &range(0, 0, 0), "\n\n");
+    let hover = client.hover("file://", &range(15, 10, 0)["start"]);
+    assert_eq!(hover["contents"]["kind"], "plaintext");
+    assert!(
+        hover["contents"]["value"]
+            .as_str()
+            .unwrap()
+            .contains("“A landlord may not deduct the cost of ordinary wear and tear"),
+        "{hover}"
+    );
+    assert_eq!(codes(&mut client), AS_WRITTEN);
+    client.finish();
+}
+
+#[test]
+fn of_fifty_quick_edits_the_last_wins() {
+    let mut client = start();
+    client.open(URI, "markdown", MEMO);
+    assert_eq!(codes(&mut client), AS_WRITTEN);
+    for version in 1..=50 {
+        client.edit(
+            URI,
+            version,
+            &range(13, 3, 999),
+            if version == 50 { MENDED } else { &WRONG[..version as usize] },
+        );
+    }
+    let published = client.published();
+    assert_eq!(published["version"], 50);
+    assert_eq!(strings(&published["diagnostics"], "code"), ["answer/likely-correct"; 2]);
+    client.finish();
+}
+
+#[test]
+fn requests_are_answered_during_a_check_and_closing_clears_its_marks() {
+    let (mut client, _) = start_long_check();
+    let actions = json!({ "textDocument": { "uri": URI }, "range": range(0, 0, 1), "context": { "diagnostics": [] } });
+    assert_eq!(client.request("textDocument/codeAction", actions), json!([]));
+    client.notify("textDocument/didClose", json!({ "textDocument": { "uri": URI } }));
+    assert_eq!(client.published(), json!({ "uri": URI, "diagnostics": [] }));
+
+    // Checks run in turn, so by now anything more about the closed file would have come.
+    client.open("untitled:Untitled-2", "markdown", MEMO);
+    assert_eq!(codes(&mut client), AS_WRITTEN);
+    client.finish();
+}
+
+#[test]
+fn the_user_can_cancel_a_check() {
+    let (mut client, token) = start_long_check();
+    client.notify("window/workDoneProgress/cancel", json!({ "token": token }));
+    assert!(codes(&mut client).is_empty());
+    while client.next("$/progress")["value"]["kind"] != "end" {}
+    client.finish();
+}
+
+#[test]
+fn closing_stdin_during_a_check_or_shutting_down_twice_exits_cleanly() {
+    start_long_check().0.finish();
+
+    let mut client = start();
+    assert_eq!(
+        [client.request("shutdown", Value::Null), client.request("shutdown", Value::Null)],
+        [Value::Null, Value::Null]
+    );
+    client.notify("exit", Value::Null);
+    client.finish();
+}
+
+#[test]
+fn settings_change_the_marks_without_a_keystroke() {
+    let matter = folder(&[]);
+    let uri = Url::from_file_path(matter.path().join("my memo.md")).unwrap();
+    let mut client = start();
+    client.open(uri.as_str(), "markdown", MEMO);
+    assert_eq!(codes(&mut client), AS_WRITTEN);
+
+    fs::write(matter.path().join("irac.toml"), "[answers]\nthreshold = 0.99").unwrap();
+    assert_eq!(codes(&mut client), ["answer/unclear"; 2]);
+
+    let mut configure = |answers| {
+        client.notify(
+            "workspace/didChangeConfiguration",
+            json!({ "settings": { "irac": { "answers": answers } } }),
+        )
+    };
+    configure(json!({ "threshold": "high" }));
+    configure(json!({ "model": "evil/model" }));
+    configure(json!({ "threshold": 0.6 }));
+    for cause in ["answers.threshold: invalid type", "can set the model"] {
+        let message = client.next("window/showMessage");
+        assert!(
+            message["type"] == 1 && message["message"].as_str().unwrap().contains(cause),
+            "{message}"
+        );
+    }
+    assert_eq!(codes(&mut client), AS_WRITTEN);
+    client.finish();
+}
+
+#[test]
+fn a_missing_runtime_is_said_once_and_the_next_try_succeeds() {
+    let settings = "runtime = 'runtime.so'";
+    let own_home = folder(&[("irac.toml", settings)]);
+    fs::create_dir(own_home.path().join("cache")).unwrap();
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(home().join("cache/models"), own_home.path().join("cache/models"))
+        .unwrap();
+    let mut client = Client::start(&mut irac_in(own_home.path()), json!({}));
+    client.open(URI, "markdown", MEMO);
+    assert!(
+        client.next("window/showMessage")["message"]
+            .as_str()
+            .unwrap()
+            .contains("the file is missing")
+    );
+    assert!(codes(&mut client).is_empty());
+    client.edit(URI, 1, &range(0, 0, 0), "\n");
+    assert!(codes(&mut client).is_empty());
+
+    fs::copy(&runtime().library, own_home.path().join("runtime.so")).unwrap();
+    client.edit(URI, 2, &range(0, 0, 0), "\n");
+    assert_eq!(codes(&mut client), AS_WRITTEN);
+    client.finish();
+}

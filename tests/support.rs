@@ -1,0 +1,92 @@
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+    sync::LazyLock,
+};
+
+use irac_encoder::Runtime;
+use irac_engine::{Home, RuntimeFiles, Settings, Unwatched};
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const MEMO: &str = include_str!("../examples/memo.md");
+pub const RIGHT: &str =
+    "Yes. The landlord has thirty days after the tenancy ends to return the deposit.";
+pub const WRONG: &str = "Yes, because a landlord may deduct for ordinary wear and tear.";
+pub const MENDED: &str = "No, because a landlord may not deduct for ordinary wear and tear.";
+
+pub fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// Kept between runs, so that the models are fetched once.
+pub fn home() -> &'static Path {
+    static HOME: LazyLock<PathBuf> = LazyLock::new(|| {
+        let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("irac-home");
+        let setup = run(irac_in(&home).arg("setup"));
+        assert_eq!(setup.status, 0, "{}", setup.stderr);
+        home
+    });
+    &HOME
+}
+
+pub fn runtime() -> &'static Runtime {
+    let home = Home::at(home().into());
+    RuntimeFiles::locate(&home, &Settings::default()).unwrap().load(&home, &Unwatched).unwrap()
+}
+
+pub fn irac_in(home: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_irac"));
+    // irac has to turn the telemetry off by itself.
+    command.env("IRAC_HOME", home).env_remove("ORT_DISABLE_TELEMETRY");
+    command
+}
+
+pub fn irac() -> Command {
+    irac_in(home())
+}
+
+pub struct Run {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|_| panic!("{}{}", self.stdout, self.stderr))
+    }
+
+    #[track_caller]
+    pub fn assert_fails_with(&self, words: &[&str]) {
+        assert_eq!(self.status, 2, "{}", self.stderr);
+        assert!(words.iter().all(|words| self.stderr.contains(words)), "{}", self.stderr);
+    }
+}
+
+#[track_caller]
+pub fn run(command: &mut Command) -> Run {
+    let output = command
+        .output()
+        .unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program()));
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Run { status: output.status.code().expect("no signal"), stdout, stderr }
+}
+
+pub fn folder(files: &[(&str, &str)]) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+    folder
+}
+
+pub fn run_among(files: &[(&str, &str)], arguments: &[&str]) -> Run {
+    run(irac().current_dir(folder(files).path()).args(arguments))
+}
+
+pub fn strings<'a>(values: &'a Value, field: &str) -> Vec<&'a str> {
+    values.as_array().unwrap().iter().map(|value| value[field].as_str().unwrap()).collect()
+}
