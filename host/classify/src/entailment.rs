@@ -8,10 +8,16 @@ use itertools::Itertools;
 use quick_cache::sync::Cache;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::OnProgress;
 
 const CACHED_PAIRS: usize = 100_000;
+
+/// One spelling for accents and quotation marks, which vary with the program that saved the text.
+pub(crate) fn typed(text: &str) -> String {
+    text.nfc().collect::<String>().replace(['‘', '’'], "'").replace(['“', '”'], "\"")
+}
 
 pub struct Entailment {
     pub(crate) tokenizer: Tokenizer,
@@ -67,8 +73,9 @@ impl Entailment {
         let missing =
             (0..pairs.len()).filter(|&at| results[at].is_none()).into_group_map_by(|&at| keys[at]);
         let missing = missing.into_values().sorted().collect_vec();
-        let sequences =
-            missing.par_iter().map(|same| self.tokenizer.pair(pairs[same[0]].0, pairs[same[0]].1));
+        let sequences = missing
+            .par_iter()
+            .map(|same| self.tokenizer.pair(&typed(pairs[same[0]].0), &typed(pairs[same[0]].1)));
         let sequences = sequences.collect::<Result<Vec<_>>>()?;
         let (mut done, total) = (0, sequences.iter().map(|sequence| sequence.tokens.len()).sum());
         self.encoder.run(&sequences, |at, logits| {

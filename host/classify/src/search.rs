@@ -8,6 +8,8 @@ use std::{
 use itertools::Itertools;
 use rust_stemmers::{Algorithm, Stemmer};
 
+use crate::entailment::typed;
+
 const SATURATION: f32 = 1.2;
 const LENGTH_PENALTY: f32 = 0.5;
 
@@ -25,8 +27,10 @@ pub type Terms = BTreeSet<String>;
 
 fn stems(text: &str) -> impl Iterator<Item = String> {
     let stemmer = Stemmer::create(Algorithm::English);
-    text.split(|c: char| !c.is_alphanumeric())
-        .map(str::to_lowercase)
+    let words: Vec<String> =
+        typed(text).split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase).collect();
+    words
+        .into_iter()
         .filter(|word| !word.is_empty() && !STOP_WORDS.contains(word.as_str()))
         .map(move |word| stemmer.stem(&word).into_owned())
 }
