@@ -11,3 +11,4 @@ mod outside_programs;
 mod sandbox;
 mod server;
 mod support;
+mod training;

@@ -1,7 +1,7 @@
--- nvim --clean -n --headless -l neovim.lua IRAC MEMO RIGHT WRONG MENDED
-local irac, memo, right, wrong, mended = unpack(arg)
+-- nvim --clean -n --headless -l neovim.lua IRAC MEMO RIGHT WRONG MENDED [MODEL]
+local irac, memo, right, wrong, mended, model = unpack(arg)
 
-vim.lsp.config('irac', { cmd = { irac, 'lsp' }, filetypes = { 'markdown', 'text' } })
+vim.lsp.config('irac', { cmd = { irac, 'lsp', model and '--model=' .. model }, filetypes = { 'markdown', 'text' } })
 vim.lsp.enable('irac')
 vim.cmd('filetype on')
 vim.cmd.edit(memo)
@@ -18,6 +18,14 @@ end
 local function expect(expected)
   local found = vim.wait(120000, function() return vim.deep_equal(marks(), expected) end, 20)
   assert(found, vim.inspect(marks()))
+end
+
+-- A tiny model of random weights has no sense of the law, so only the places of its marks are known.
+if model then
+  assert(vim.wait(120000, function() return #marks() == 2 end, 20), 'no marks')
+  assert(marks()[1][2] == right and marks()[2][2] == wrong, vim.inspect(marks()))
+  io.stdout:write('Neovim saw the marks\n')
+  return
 end
 
 expect({ { 'answer/likely-correct', right }, { 'answer/likely-incorrect', wrong } })

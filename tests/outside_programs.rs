@@ -1,6 +1,6 @@
 //! Tests that need a program besides irac. `.ci/run` installs them and runs these with `--ignored`.
 
-use std::{fs, process::Command};
+use std::{fs, path::Path, process::Command};
 
 use crate::support::{MEMO, MENDED, RIGHT, WRONG, folder, home, irac, repository, run};
 
@@ -11,14 +11,13 @@ fn around_irac(program: &str) -> Command {
     command
 }
 
-#[test]
-#[ignore = "needs Neovim 0.11 or later"]
-fn neovim_shows_the_marks_and_an_edit_changes_the_verdict() {
+fn neovim(model: Option<&Path>) {
     let matter = folder(&[("memo.md", MEMO)]);
     let result = run(around_irac("nvim")
         .args(["--clean", "-n", "--headless", "-l"])
         .arg(repository().join("tests/neovim.lua"))
         .args([env!("CARGO_BIN_EXE_irac"), "memo.md", RIGHT, WRONG, MENDED])
+        .args(model)
         .env("XDG_STATE_HOME", matter.path())
         .current_dir(matter.path()));
     assert_eq!(
@@ -27,6 +26,20 @@ fn neovim_shows_the_marks_and_an_edit_changes_the_verdict() {
         "{}",
         result.stderr
     );
+}
+
+#[test]
+#[ignore = "needs Neovim 0.11 or later"]
+fn neovim_shows_the_marks_and_an_edit_changes_the_verdict() {
+    neovim(None);
+}
+
+#[test]
+#[ignore = "needs Neovim 0.11 or later"]
+fn neovim_shows_the_marks_of_a_tiny_bert_trained_with_the_papers_recipe() {
+    let work = folder(&[]);
+    assert_eq!(crate::training::train_tiny_bert(work.path(), &[]).status, 0);
+    neovim(Some(&work.path().join("model")));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-"""Records what `transformers` computes, for tests/encoder.rs to compare with.
+"""Records what `transformers` computes, for the tests to compare with.
 
 pip install torch transformers
 make.py                    rewrites the references in this folder
@@ -74,6 +74,34 @@ def save_in_legal_bert_form(model, vocabulary, folder, zipped):
     (folder / "vocab.txt").write_text("\n".join(vocabulary) + "\n", encoding="utf-8")
 
 
+def record_loss_curve(folder):
+    """Twenty steps of focal loss and AdamW with dropout off, from a head that is recorded too."""
+    model = AutoModelForSequenceClassification.from_pretrained(folder, num_labels=2).eval()
+    head = {name: tensor.flatten().tolist() for name, tensor in model.classifier.named_parameters()}
+    rows = [torch.randint(5, 70, (length,)) for length in [9, 14, 6, 11, 13, 7, 10, 12]]
+    labels = torch.tensor([1, 0, 0, 0, 0, 1, 0, 1])
+    optimizer = torch.optim.AdamW(model.parameters(), lr=3e-3, weight_decay=0.01)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min((step + 1) / 10, (20 - step) / 10)
+    )
+    losses = []
+    for step in range(20):
+        batch = slice(step % 2 * 4, step % 2 * 4 + 4)
+        tokens = torch.nn.utils.rnn.pad_sequence(rows[batch], batch_first=True)
+        logits = model(input_ids=tokens, attention_mask=tokens > 0).logits
+        p = logits.softmax(-1)[torch.arange(4), labels[batch]]
+        loss = (-(0.25 + 0.5 * labels[batch]) * (1 - p) ** 0.4 * p.log()).mean()
+        optimizer.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 0.2)
+        optimizer.step()
+        schedule.step()
+        losses.append(loss.item())
+    curve = {"head": head, "rows": [row.tolist() for row in rows], "labels": labels.tolist()}
+    (HERE / "training").mkdir(exist_ok=True)
+    (HERE / "training" / "curve.json").write_text(json.dumps(curve | {"losses": losses}) + "\n")
+
+
 def record_legal_bert_forms():
     letters = "abcdefghijklmnopqrstuvwxyz0123456789"
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *".-()'", "the", "must"]
@@ -98,5 +126,6 @@ def record_legal_bert_forms():
 if __name__ == "__main__":
     if len(sys.argv) == 1:
         record_legal_bert_forms()
+        record_loss_curve(HERE / "tiny-bert-zip")
     for checkpoint in sys.argv[2:] or MODELS:
         record_checkpoint(checkpoint, Path(sys.argv[1]) if len(sys.argv) > 1 else HERE)

@@ -4,7 +4,9 @@
 mod client;
 
 use std::{
-    env, fs,
+    env,
+    ffi::OsStr,
+    fs,
     path::{Path, PathBuf},
     process::{Command, Stdio},
     time::{Duration, Instant},
@@ -23,12 +25,26 @@ pub struct Arguments {
     /// A labelled answers file to judge
     #[arg(long)]
     answers: Option<PathBuf>,
-    /// A script that takes `answers FILE` and prints JSON with `peer`, `seconds` and `top1`
-    #[arg(long, requires = "answers")]
-    peers: Option<PathBuf>,
+    #[command(flatten)]
+    peers: Peers,
+}
+
+#[derive(clap::Args)]
+pub struct Peers {
+    /// A script that takes `answers FILE` or `train --length N`, and prints each peer's figures as JSON
+    #[arg(long = "peers")]
+    script: Option<PathBuf>,
     /// The Python that runs the script
     #[arg(long, default_value = "python3")]
     python: PathBuf,
+}
+
+impl Peers {
+    pub fn run(&self, arguments: &[&OsStr]) -> Result<Vec<Value>> {
+        let Some(script) = &self.script else { return Ok(Vec::new()) };
+        let (_, output) = timed(Command::new(&self.python).arg(script).args(arguments))?;
+        Ok(serde_json::Deserializer::from_slice(&output).into_iter().collect::<Result<_, _>>()?)
+    }
 }
 
 fn irac() -> Result<Command> {
@@ -75,18 +91,13 @@ pub fn run(arguments: Arguments) -> Result<()> {
         figure(&figures, "top1"),
         figure(&figures, "auc")
     );
-    if let Some(script) = &arguments.peers {
-        let (_, output) =
-            timed(Command::new(&arguments.python).arg(script).arg("answers").arg(answers))?;
-        for peer in serde_json::Deserializer::from_slice(&output).into_iter::<Value>() {
-            let peer = peer?;
-            let (name, taken) = (peer["peer"].as_str().unwrap_or("peer"), figure(&peer, "seconds"));
-            println!(
-                "{name:<20} {taken:>7.1} s  top-1 {:.3}  irac is {:.1} times as fast",
-                figure(&peer, "top1"),
-                taken / seconds
-            );
-        }
+    for peer in arguments.peers.run(&["answers".as_ref(), answers.as_ref()])? {
+        let (name, taken) = (peer["peer"].as_str().unwrap_or("peer"), figure(&peer, "seconds"));
+        println!(
+            "{name:<20} {taken:>7.1} s  top-1 {:.3}  irac is {:.1} times as fast",
+            figure(&peer, "top1"),
+            taken / seconds
+        );
     }
     Ok(())
 }

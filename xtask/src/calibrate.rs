@@ -22,7 +22,11 @@ pub fn run() -> Result<()> {
         eprintln!("{reading}");
         calibrations.insert(
             reading,
-            irac_engine::calibrate(&Judge { model: &model, reading }, &settings.model, &Unwatched)?,
+            irac_engine::calibrate(
+                &Judge { model: &model, reading, is_trained: false },
+                &settings.model,
+                &Unwatched,
+            )?,
         );
     }
     let json = serde_json::to_string_pretty(&BTreeMap::from([(settings.model, calibrations)]))?;

@@ -2,13 +2,19 @@
 
 mod bench;
 mod calibrate;
+mod legalbench;
 mod plugins;
 mod sentences;
+mod step;
 
 use std::path::Path;
 
 use anyhow::Result;
 use clap::Parser;
+
+// As in irac itself, so that timings hold for it.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[derive(Parser)]
 enum Command {
@@ -18,6 +24,10 @@ enum Command {
     Calibrate,
     /// Time irac, beside a peer if one is given
     Bench(bench::Arguments),
+    /// Time one whole-encoder training step, beside a peer if one is given
+    Step(step::Arguments),
+    /// Write LegalBench's diversity tasks as training, dev and test files
+    Legalbench(legalbench::Arguments),
     /// Score the sentence splitter
     Sentences(sentences::Arguments),
 }
@@ -30,6 +40,8 @@ fn main() -> Result<()> {
     match Command::parse() {
         Command::Plugins(arguments) => plugins::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
+        Command::Step(arguments) => step::run(arguments),
+        Command::Legalbench(arguments) => legalbench::run(arguments),
         Command::Calibrate => calibrate::run(),
         Command::Sentences(arguments) => sentences::run(arguments),
     }

@@ -60,6 +60,10 @@ impl Calibration {
             let alternatives = scores.iter().map(|&score| [dot(&lone, &[score, 1.0])]).collect();
             Some(Choice { alternatives, chosen, weight: 1.0 })
         }));
+        // With no rivals to learn from, each candidate is taken as it would be alone.
+        let among_rivals =
+            if among_rivals == [0.0; 3] { [lone[0], 0.0, lone[1]] } else { among_rivals };
+        let exactly_one = if exactly_one == [0.0] { [1.0] } else { exactly_one };
         Self { lone, among_rivals, exactly_one }
     }
 

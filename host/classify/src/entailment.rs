@@ -1,9 +1,9 @@
-//! An entailment checkpoint, with its results cached by content.
+//! An entailment checkpoint, or one that is trained on answers, with its results cached by content.
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use irac_encoder::{Checkpoint, Device, Encoder, Output, Runtime, Tokenizer};
+use irac_encoder::{Checkpoint, Device, Encoder, Output, Runtime, Sequence, Tokenizer};
 use itertools::Itertools;
 use quick_cache::sync::Cache;
 use rayon::prelude::*;
@@ -19,11 +19,39 @@ pub(crate) fn typed(text: &str) -> String {
     text.nfc().collect::<String>().replace(['‘', '’'], "'").replace(['“', '”'], "\"")
 }
 
+pub(crate) fn tokenize(tokenizer: &Tokenizer, premise: &str, hypothesis: &str) -> Result<Sequence> {
+    tokenizer.pair(&typed(premise), &typed(hypothesis))
+}
+
+/// The two outputs of a head whose difference is the log-odds that an answer is correct.
+#[derive(Clone, Copy)]
+pub struct Labels {
+    pub correct: usize,
+    pub incorrect: usize,
+}
+
+impl Labels {
+    /// Of a head that irac adds, in order.
+    pub const NAMES: [&str; 2] = ["incorrect", "correct"];
+
+    /// None if the checkpoint has no head, or one for another task.
+    pub fn of(checkpoint: &Checkpoint) -> Option<Self> {
+        let label = |names: &[&str]| {
+            let mut labels = checkpoint.config.id2label.iter();
+            labels
+                .find(|(_, name)| names.contains(&name.to_lowercase().as_str()))
+                .map(|(&id, _)| id)
+        };
+        let correct = label(&["entailment", Self::NAMES[1]])?;
+        let incorrect = label(&["contradiction", "not_entailment", Self::NAMES[0]])?;
+        checkpoint.has_head().then_some(Self { correct, incorrect })
+    }
+}
+
 pub struct Entailment {
     pub(crate) tokenizer: Tokenizer,
     pub(crate) encoder: Encoder,
-    entailment_label: usize,
-    contradiction_label: usize,
+    labels: Labels,
     /// Keyed by a hash, so that it holds no text.
     cache: Cache<[u8; 32], f32>,
 }
@@ -31,15 +59,9 @@ pub struct Entailment {
 impl Entailment {
     pub fn load(runtime: &Runtime, folder: &Path, device: Device) -> Result<Self> {
         let checkpoint = Checkpoint::read(folder)?;
-        let label = |names: &[&str]| {
-            let mut labels = checkpoint.config.id2label.iter();
-            let found = labels.find(|(_, name)| names.contains(&name.to_lowercase().as_str()));
-            found.map(|(&id, _)| id).filter(|_| checkpoint.has_head()).context(
-                "it has no head that is trained to judge answers: choose an entailment model, such as cross-encoder/nli-deberta-v3-base",
-            )
-        };
-        let entailment_label = label(&["entailment"])?;
-        let contradiction_label = label(&["contradiction", "not_entailment"])?;
+        let labels = Labels::of(&checkpoint).context(
+            "it has no head that is trained to judge answers: choose an entailment model, or train one on it with `irac train answers FILE --base MODEL`",
+        )?;
         let (tokenizer, encoder) = rayon::join(
             || Tokenizer::read(folder),
             || Encoder::new(runtime, &checkpoint, Output::Logits, device, device.precision()),
@@ -47,8 +69,7 @@ impl Entailment {
         Ok(Self {
             tokenizer: tokenizer?,
             encoder: encoder?,
-            entailment_label,
-            contradiction_label,
+            labels,
             cache: Cache::new(CACHED_PAIRS),
         })
     }
@@ -75,13 +96,13 @@ impl Entailment {
         let missing = missing.into_values().sorted().collect_vec();
         let sequences = missing
             .par_iter()
-            .map(|same| self.tokenizer.pair(&typed(pairs[same[0]].0), &typed(pairs[same[0]].1)));
+            .map(|same| tokenize(&self.tokenizer, pairs[same[0]].0, pairs[same[0]].1));
         let sequences = sequences.collect::<Result<Vec<_>>>()?;
         let (mut done, total) = (0, sequences.iter().map(|sequence| sequence.tokens.len()).sum());
         self.encoder.run(&sequences, |at, logits| {
             let logit =
                 |label: usize| logits.get(label).context("the model has fewer outputs than labels");
-            let margin = logit(self.entailment_label)? - logit(self.contradiction_label)?;
+            let margin = logit(self.labels.correct)? - logit(self.labels.incorrect)?;
             self.cache.insert(keys[missing[at][0]], margin);
             missing[at].iter().for_each(|&pair| results[pair] = Some(margin));
             done += sequences[at].tokens.len();

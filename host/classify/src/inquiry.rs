@@ -23,7 +23,7 @@ pub struct View {
 pub struct Inquiry(pub Vec<View>);
 
 impl Inquiry {
-    pub fn probes(&self) -> impl Iterator<Item = &Probe> {
+    pub fn probes(&self) -> impl Iterator<Item = &Probe> + Clone {
         self.0.iter().flat_map(|view| &view.statements).flatten()
     }
 

@@ -3,11 +3,13 @@
 use std::iter;
 
 use anyhow::Result;
+use irac_encoder::{Sequence, Tokenizer};
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::{
     Calibration, Docket, Entailment, Excerpt, Judgement, Question, Reading, Verdict,
+    entailment::tokenize,
     inquiry::Inquiry,
     options::{Dependence, dependences},
     reading::Reader,
@@ -19,6 +21,9 @@ pub type OnProgress<'a> = &'a dyn Fn(usize, usize) -> Result<()>;
 pub struct Judge<'a> {
     pub model: &'a Entailment,
     pub reading: Reading,
+    /// A trained model may have learned what no passage says, so it gives a probability even where
+    /// the background seems irrelevant. The verdict there is still unclear.
+    pub is_trained: bool,
 }
 
 /// What the model made of one candidate, before calibration.
@@ -66,28 +71,9 @@ impl Judge<'_> {
     }
 
     fn score(&self, docket: &Docket, on_progress: OnProgress) -> Result<Vec<Scored>> {
-        let reader = |paragraphs| {
-            Reader::new(
-                self.reading,
-                paragraphs,
-                &self.model.tokenizer,
-                self.model.encoder.config.max_tokens(),
-            )
-        };
-        let readers: Vec<Reader> =
-            docket.backgrounds.par_iter().map(|paragraphs| reader(paragraphs)).collect();
-        let plan = |question: &Question| -> Result<(Vec<Dependence>, Vec<Option<Inquiry>>)> {
-            let dependences = dependences(&question.candidates);
-            let own = iter::zip(&question.candidates, &dependences);
-            let own = own.map(|(candidate, dependence)| {
-                (*dependence == Dependence::None).then_some(candidate.text.as_str())
-            });
-            let inquiries =
-                readers[question.background].inquiries(&question.text, &own.collect_vec())?;
-            Ok((dependences, inquiries))
-        };
-        let plans: Vec<_> = docket.questions.par_iter().map(plan).collect::<Result<_>>()?;
-
+        let Entailment { tokenizer, encoder, .. } = self.model;
+        let plans =
+            plans(docket, self.reading, tokenizer, encoder.config.max_tokens(), self.is_trained)?;
         let inquiries = plans.iter().flat_map(|(_, inquiries)| inquiries).flatten();
         let pairs = inquiries
             .flat_map(Inquiry::probes)
@@ -104,6 +90,58 @@ impl Judge<'_> {
         });
         Ok(scored.collect())
     }
+}
+
+/// For each of a question's candidates, what it depends on and what the model is asked of it.
+type Plan = (Vec<Dependence>, Vec<Option<Inquiry>>);
+
+fn plans(
+    docket: &Docket,
+    reading: Reading,
+    tokenizer: &Tokenizer,
+    max_tokens: usize,
+    even_if_irrelevant: bool,
+) -> Result<Vec<Plan>> {
+    let readers: Vec<Reader> = docket
+        .backgrounds
+        .par_iter()
+        .map(|paragraphs| Reader::new(reading, paragraphs, tokenizer, max_tokens))
+        .collect();
+    let plan = |question: &Question| -> Result<Plan> {
+        let dependences = dependences(&question.candidates);
+        let own = iter::zip(&question.candidates, &dependences);
+        let own = own.map(|(candidate, dependence)| {
+            (*dependence == Dependence::None).then_some(candidate.text.as_str())
+        });
+        let inquiries = readers[question.background].inquiries(
+            &question.text,
+            &own.collect_vec(),
+            even_if_irrelevant,
+        )?;
+        Ok((dependences, inquiries))
+    };
+    docket.questions.par_iter().map(plan).collect()
+}
+
+/// For each candidate, just the inputs that judging would give the model, each with its share in
+/// the score. An option that depends on its rivals has none.
+pub fn training_pairs(
+    docket: &Docket,
+    reading: Reading,
+    tokenizer: &Tokenizer,
+    max_tokens: usize,
+) -> Result<Vec<Vec<(Sequence, f32)>>> {
+    let pairs = |inquiry: Option<Inquiry>| {
+        let probes = inquiry.iter().flat_map(Inquiry::probes);
+        let total: f32 = probes.clone().map(|probe| probe.weight.abs()).sum();
+        probes
+            .map(|probe| {
+                Ok((tokenize(tokenizer, &probe.premise, &probe.hypothesis)?, probe.weight / total))
+            })
+            .collect()
+    };
+    let plans = plans(docket, reading.in_training(), tokenizer, max_tokens, true)?;
+    plans.into_par_iter().flat_map(|(_, inquiries)| inquiries).map(pairs).collect()
 }
 
 impl Scored {
@@ -135,6 +173,7 @@ impl Scored {
                 };
             };
             let verdict = match probability {
+                _ if passage.is_empty() => Verdict::Unclear,
                 _ if probability >= threshold => Verdict::LikelyCorrect,
                 _ if probability <= doubt => Verdict::LikelyIncorrect,
                 _ => Verdict::Unclear,

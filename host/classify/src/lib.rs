@@ -10,14 +10,18 @@ mod options;
 mod passage;
 mod reading;
 mod search;
+mod trained;
 
 use irac_document::Span;
 use serde::{Deserialize, Serialize};
 
 pub use calibration::Calibration;
-pub use entailment::Entailment;
-pub use judge::{Judge, OnProgress};
+pub use entailment::{Entailment, Labels};
+pub use judge::{Judge, OnProgress, training_pairs};
 pub use reading::Reading;
+pub use trained::Trained;
+
+pub const DEFAULT_THRESHOLD: f32 = 0.7;
 
 /// Questions, and the law against which they are judged.
 #[derive(Clone, Debug, Default)]

@@ -47,12 +47,21 @@ pub enum Reading {
     /// Only the clauses that bear most on the candidate.
     #[default]
     BestPassage,
+    /// The same passage, read once and not three times.
+    SinglePass,
     /// The background and the question, joined and cut into windows.
     SimpleWindows,
     /// The whole question with each window of the background, weighted by the window's relevance.
     ComplexWindows,
     /// The same with equal weights, as in the authors' code.
     ComplexWindowsEqual,
+}
+
+impl Reading {
+    /// Training needs a score that is a weighted mean of the model's outputs.
+    pub fn in_training(self) -> Self {
+        if self == Self::BestPassage { Self::SinglePass } else { self }
+    }
 }
 
 /// Law that is read in one go.
@@ -80,12 +89,14 @@ impl<'a> Reader<'a> {
         Self { reading, paragraphs, passages: Passages::new(paragraphs), tokenizer, max_tokens }
     }
 
-    /// An inquiry for each candidate that is given, unless the background is about something else.
+    /// An inquiry for each candidate that is given. If the background is about something else, there
+    /// are none, or with `even_if_irrelevant` there are ones that quote no passage.
     /// Rivals are read against the same law, so that their scores can be compared.
     pub fn inquiries(
         &self,
         question: &str,
         candidates: &[Option<&str>],
+        even_if_irrelevant: bool,
     ) -> Result<Vec<Option<Inquiry>>> {
         let (asked, answered) = (terms(question), terms(&candidates.iter().flatten().join(" ")));
         let stem = terms(split_stem(question).1);
@@ -99,17 +110,22 @@ impl<'a> Reader<'a> {
         let best = Law { text: self.passages.read(&passage), passage, weight: 1.0 };
         let query: Terms = asked.union(&answered).cloned().collect();
         let found = terms(&best.text);
-        if !is_relevant(&found, &query)
-            && !is_relevant(&found, &stem.union(&answered).cloned().collect())
-        {
+        let bears = is_relevant(&found, &query)
+            || is_relevant(&found, &stem.union(&answered).cloned().collect());
+        if !bears && !even_if_irrelevant {
             return Ok(candidates.iter().map(|_| None).collect());
         }
         let mut laws = match self.reading {
-            Reading::BestPassage => vec![best],
+            Reading::BestPassage | Reading::SinglePass if best.passage.is_empty() => {
+                self.windows("").into_iter().take(1).collect()
+            }
+            Reading::BestPassage | Reading::SinglePass => vec![best],
             Reading::SimpleWindows => self.windows(question),
             Reading::ComplexWindows | Reading::ComplexWindowsEqual => self.windows(""),
         };
-        if self.reading == Reading::ComplexWindows {
+        if !bears {
+            laws.iter_mut().for_each(|law| law.passage.clear());
+        } else if self.reading == Reading::ComplexWindows {
             let relevance = Index::new(laws.iter().map(|law| &law.text)).scores(&query);
             laws.iter_mut().zip(relevance).for_each(|(law, relevance)| law.weight = relevance);
             laws.retain(|law| law.weight > 0.0);
@@ -125,8 +141,11 @@ impl<'a> Reader<'a> {
         };
         let no_law = [Law { text: String::new(), passage: Vec::new(), weight: 1.0 }];
         let inquiry = |candidate: &str| {
-            if self.reading == Reading::BestPassage {
+            if self.reading.in_training() == Reading::SinglePass {
                 let Claim { context, whole, parts } = Claim::new(question, candidate);
+                if self.reading == Reading::SinglePass {
+                    return Ok(Inquiry(vec![view(1.0, &laws, context, &[whole])?]));
+                }
                 // The model leans against some wordings, such as a "not", whatever the law says.
                 let leaning = view(-0.5, &no_law, "", &parts)?;
                 return Ok(Inquiry(vec![

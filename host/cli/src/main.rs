@@ -12,9 +12,14 @@ use clap::Parser;
 use irac_engine::Home;
 
 use crate::{
-    commands::{check, eval, parse, predict, setup, status},
+    commands::{check, eval, parse, predict, setup, status, train},
     options::Options,
 };
+
+// Training allocates and frees tensors of many megabytes, which the system's allocator would hand
+// back to the kernel each time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Checks legal writing on your own machine
 #[derive(Parser)]
@@ -42,6 +47,8 @@ enum Command {
     Predict(predict::Arguments),
     /// Score the model on a labelled data file
     Eval(eval::Arguments),
+    /// Train a model on a labelled data file
+    Train(train::Arguments),
     /// Fetch the runtime and the model now, and not on first use
     Setup,
     /// Show the model, device, plugins and paths
@@ -73,6 +80,7 @@ fn run(Cli { command, options }: Cli) -> Result<Outcome> {
         Command::Parse(arguments) => parse::run(arguments)?,
         Command::Predict(arguments) => predict::run(arguments, home, &flags)?,
         Command::Eval(arguments) => eval::run(arguments, home, &flags)?,
+        Command::Train(arguments) => train::run(arguments, home, &flags)?,
         Command::Setup => setup::run(home, &flags)?,
         Command::Status(arguments) => status::run(arguments, home, &flags)?,
     }

@@ -24,7 +24,7 @@ pub struct Options {
     threshold: Option<f32>,
 }
 
-fn one_of<T>() -> impl TypedValueParser<Value = T>
+pub fn one_of<T>() -> impl TypedValueParser<Value = T>
 where
     T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
 {

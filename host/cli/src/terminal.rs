@@ -1,7 +1,7 @@
 //! What the user sees on stderr: progress, warnings and errors.
 
 use std::{
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     sync::{Mutex, PoisonError},
     time::Duration,
 };
@@ -36,30 +36,59 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
 #[derive(Default)]
 pub struct Bars(Mutex<Option<ProgressBar>>);
 
+impl Bars {
+    /// `message` names the bar, and `note` is what changes from one step to the next.
+    pub fn show(&self, message: &str, note: String, (done, total): (u64, u64), in_bytes: bool) {
+        let mut current = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        current.take_if(|bar| {
+            bar.prefix() != message || bar.length() != Some(total) || bar.position() > done
+        });
+        let bar = current.get_or_insert_with(|| {
+            let template = match (total, in_bytes) {
+                (0, _) => "{spinner} {prefix} ({elapsed})",
+                (_, true) => "{prefix} {wide_bar} {bytes}/{total_bytes}, {eta} left",
+                (_, false) => "{prefix}{msg} {wide_bar} {percent}%, {eta} left",
+            };
+            let style = ProgressStyle::with_template(template).expect("a valid template");
+            let bar = ProgressBar::new(total)
+                .with_style(style)
+                .with_prefix(message.to_owned())
+                .with_position(done);
+            bar.reset_eta();
+            bar.enable_steady_tick(Duration::from_millis(100));
+            bar.with_finish(ProgressFinish::AndClear)
+        });
+        bar.set_message(note);
+        bar.set_position(done);
+    }
+
+    /// Prints a line above the bar.
+    pub fn say(&self, line: &str) {
+        let current = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        current
+            .clone()
+            .unwrap_or_else(ProgressBar::hidden)
+            .suspend(|| eprintln!("{}", inert(line)));
+    }
+
+    pub fn clear(&self) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+    }
+}
+
 impl Watch for Bars {
     fn progress(&self, Progress { task, done, total }: Progress) {
-        let (message, mut current) =
-            (task.to_string(), self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        current.take_if(|bar| bar.message() != message);
-        let bar = current.get_or_insert_with(|| {
-            let bar = ProgressBar::no_length()
-                .with_message(message)
-                .with_finish(ProgressFinish::AndClear);
-            if bar.is_hidden() && matches!(task, Task::Download(_) | Task::Calibrate(_)) {
-                eprintln!("{task}…");
-            }
-            bar.enable_steady_tick(Duration::from_millis(100));
-            bar
-        });
-        if bar.length() != Some(total) {
-            let template = match (task, total) {
-                (_, 0) => "{spinner} {msg} ({elapsed})",
-                (Task::Download(_), _) => "{msg} {wide_bar} {bytes}/{total_bytes}, {eta} left",
-                _ => "{msg} {wide_bar} {percent}%, {eta} left",
-            };
-            bar.set_style(ProgressStyle::with_template(template).expect("a valid template"));
-            bar.set_length(total);
+        let message = task.to_string();
+        let is_new = self
+            .0
+            .lock()
+            .is_ok_and(|current| current.as_ref().is_none_or(|bar| bar.prefix() != message));
+        if is_new
+            && !io::stderr().is_terminal()
+            && matches!(task, Task::Download(_) | Task::Calibrate(_))
+        {
+            self.say(&format!("{message}…"));
         }
-        bar.set_position(done);
+        self.show(&message, String::new(), (done, total), matches!(task, Task::Download(_)));
     }
 }

@@ -5,6 +5,8 @@ use std::{collections::BTreeMap, fs, path::Path};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
+use crate::transformer::Side;
+
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, strum::Display)]
 pub enum Architecture {
     // The oldest BERT checkpoints have no `model_type`.
@@ -18,6 +20,10 @@ pub enum Architecture {
     #[serde(rename = "deberta-v2")]
     #[strum(to_string = "DeBERTa-v3")]
     Deberta,
+}
+
+impl Architecture {
+    pub const ALL: [Self; 3] = [Self::Bert, Self::Roberta, Self::Deberta];
 }
 
 /// Missing fields take the defaults of `transformers`, which are bert-base's.
@@ -35,13 +41,13 @@ pub struct Config {
     pub hidden_dropout_prob: f32,
     pub attention_probs_dropout_prob: f32,
     pub id2label: BTreeMap<usize, String>,
-    pub(crate) position_buckets: i64,
-    pub(crate) max_relative_positions: i64,
-    pub(crate) hidden_act: String,
-    pub(crate) position_embedding_type: String,
-    pub(crate) position_biased_input: bool,
-    pub(crate) share_att_key: bool,
-    pub(crate) conv_kernel_size: usize,
+    pub position_buckets: i64,
+    pub max_relative_positions: i64,
+    pub hidden_act: String,
+    pub position_embedding_type: String,
+    pub position_biased_input: bool,
+    pub share_att_key: bool,
+    pub conv_kernel_size: usize,
 }
 
 /// RoBERTa numbers positions from just after its padding token.
@@ -119,9 +125,16 @@ impl Config {
         self.hidden_size / self.num_attention_heads
     }
 
+    /// The rows of DeBERTa's relative embeddings for a token on this `side`, and one on the other
+    /// that lies from `-length` to `length - 1` tokens after it.
+    pub fn distance_rows(&self, side: Side, length: usize) -> Vec<i64> {
+        let sign = if side == Side::Query { -1 } else { 1 };
+        (-(length as i64)..length as i64).map(|offset| self.distance_row(sign * offset)).collect()
+    }
+
     /// The row of DeBERTa's relative embeddings for a query that lies `distance` tokens after its
     /// key. Near distances have a row each; far ones share rows on a logarithmic scale.
-    pub fn distance_row(&self, distance: i64) -> i64 {
+    fn distance_row(&self, distance: i64) -> i64 {
         let exact = self.position_buckets / 2;
         let bucket = if distance.abs() <= exact {
             distance

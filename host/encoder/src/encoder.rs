@@ -1,7 +1,6 @@
 //! Runs a checkpoint on a device.
 
 use std::{
-    path::Path,
     sync::{
         Mutex, PoisonError,
         atomic::{AtomicUsize, Ordering},
@@ -15,27 +14,9 @@ use ort::session::{Session, SessionInputValue};
 use rayon::prelude::*;
 
 use crate::{
-    Batch, Config, Device, Output, Precision, Runtime, Sequence, Weights, batch,
+    Batch, Checkpoint, Config, Device, Output, Precision, Runtime, Sequence, batch,
     onnx::{self, Feed},
-    transformer::head_modules,
 };
-
-pub struct Checkpoint {
-    pub config: Config,
-    pub weights: Weights,
-}
-
-impl Checkpoint {
-    pub fn read(folder: &Path) -> Result<Self> {
-        Ok(Self { config: Config::read(folder)?, weights: Weights::read(folder)? })
-    }
-
-    pub fn has_head(&self) -> bool {
-        head_modules(self.config.architecture)
-            .iter()
-            .all(|name| self.weights.contains(&format!("{name}.weight")))
-    }
-}
 
 /// Each session on the CPU holds its own copy of the weights, so more cores share these few.
 const MOST_SESSIONS: usize = 4;

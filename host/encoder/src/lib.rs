@@ -1,10 +1,12 @@
 //! BERT, RoBERTa and DeBERTa-v3 checkpoints, run on ONNX Runtime. Knows nothing of law.
 
 mod batch;
+mod checkpoint;
 mod config;
 mod device;
 mod encoder;
 mod onnx;
+mod random;
 mod runtime;
 mod self_check;
 mod tokenizer;
@@ -12,10 +14,12 @@ pub mod transformer;
 mod weights;
 
 pub use batch::{Batch, Sequence};
+pub use checkpoint::Checkpoint;
 pub use config::{Architecture, Config};
 pub use device::{Device, DeviceChoice};
-pub use encoder::{Checkpoint, Encoder};
+pub use encoder::Encoder;
 pub use onnx::Precision;
+pub use random::random_sequences;
 pub use runtime::{Runtime, required_environment};
 pub use self_check::{Comparison, cosine, self_check};
 pub use tokenizer::Tokenizer;

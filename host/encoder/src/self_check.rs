@@ -5,11 +5,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 use crate::{
-    Architecture, Checkpoint, Config, Device, Encoder, Output, Precision, Runtime, Sequence,
-    Tensor, Weights,
+    Architecture, Checkpoint, Config, Device, Encoder, Output, Precision, Runtime, random_sequences,
 };
-
-const VOCABULARY: usize = 100;
 
 /// How one device did against floating point on the CPU.
 pub struct Comparison {
@@ -35,21 +32,11 @@ impl Comparison {
     }
 }
 
-/// Two layers as wide as bert-base's, for each architecture.
 pub fn self_check(runtime: &Runtime, device: Device) -> Result<Vec<Comparison>> {
     let compare = |architecture| {
-        let config = Config {
-            architecture,
-            num_hidden_layers: 2,
-            position_buckets: 64,
-            ..Config::default()
-        };
-        compare(runtime, device, config, &[128, 100, 100, 37, 19])
+        compare(runtime, device, Config::small(architecture), &[128, 100, 100, 37, 19])
     };
-    [Architecture::Bert, Architecture::Roberta, Architecture::Deberta]
-        .into_iter()
-        .map(compare)
-        .collect()
+    Architecture::ALL.into_iter().map(compare).collect()
 }
 
 /// The smallest model that uses every operator, quick enough to try at each start.
@@ -78,13 +65,7 @@ fn compare(
     config: Config,
     lengths: &[usize],
 ) -> Result<Comparison> {
-    let mut random = fastrand::Rng::with_seed(0);
-    let checkpoint = Checkpoint { weights: random_weights(&config, &mut random), config };
-    let sequence = |&length: &usize| Sequence {
-        tokens: (0..length).map(|_| random.u32(..VOCABULARY as u32)).collect(),
-        segments: (0..length).map(|at| u32::from(at > length / 2)).collect(),
-    };
-    let sequences: Vec<_> = lengths.iter().map(sequence).collect();
+    let (checkpoint, sequences) = (Checkpoint::random(config), random_sequences(lengths));
     let timed = |device, precision| -> Result<(Vec<f32>, Duration)> {
         let encoder = Encoder::new(runtime, &checkpoint, Output::Hidden, device, precision)?;
         // The first run compiles shaders.
@@ -113,40 +94,4 @@ pub fn cosine(left: &[f32], right: &[f32]) -> f32 {
         a.iter().zip(b).map(|(&x, &y)| f64::from(x) * f64::from(y)).sum::<f64>()
     };
     (dot(left, right) / (dot(left, left) * dot(right, right)).sqrt().max(f64::MIN_POSITIVE)) as f32
-}
-
-fn random_weights(config: &Config, random: &mut fastrand::Rng) -> Weights {
-    let (hidden, wide) = (config.hidden_size, config.intermediate_size);
-    let mut weights = Weights::default();
-    let mut insert = |name: String, shape: Vec<usize>, mean: f32| {
-        // Wide enough that attention is far from uniform, so that a wrong mask or bias shows.
-        let spread = 4.0 / (hidden as f32).sqrt();
-        let values: Vec<f32> = (0..shape.iter().product())
-            .map(|_: usize| mean + (random.f32() - 0.5) * spread)
-            .collect();
-        let tensor = Tensor::new(shape, &values);
-        weights.insert(&name, move || Ok(tensor.clone()));
-    };
-    let mut module = |name: String, shape: &[usize]| {
-        insert(format!("{name}.weight"), shape.to_vec(), if shape.len() == 1 { 1.0 } else { 0.0 });
-        insert(format!("{name}.bias"), vec![shape[0]], 0.0);
-    };
-    module("embeddings.word_embeddings".into(), &[VOCABULARY, hidden]);
-    module("embeddings.position_embeddings".into(), &[config.max_position_embeddings, hidden]);
-    module("embeddings.token_type_embeddings".into(), &[2, hidden]);
-    module("embeddings.LayerNorm".into(), &[hidden]);
-    module("encoder.rel_embeddings".into(), &[2 * config.position_buckets as usize, hidden]);
-    module("encoder.LayerNorm".into(), &[hidden]);
-    for index in 0..config.num_hidden_layers {
-        let layer = format!("encoder.layer.{index}");
-        for part in ["query", "key", "value"] {
-            module(crate::transformer::projection_module(config, &layer, part), &[hidden, hidden]);
-        }
-        module(format!("{layer}.attention.output.dense"), &[hidden, hidden]);
-        module(format!("{layer}.attention.output.LayerNorm"), &[hidden]);
-        module(format!("{layer}.intermediate.dense"), &[wide, hidden]);
-        module(format!("{layer}.output.dense"), &[hidden, wide]);
-        module(format!("{layer}.output.LayerNorm"), &[hidden]);
-    }
-    weights
 }

@@ -17,6 +17,16 @@ impl Tokenizer {
     pub const FILES: [&str; 2] = ["tokenizer.json", "vocab.txt"];
     /// Says whether a `vocab.txt` is cased.
     pub const SETTINGS_FILE: &str = "tokenizer_config.json";
+    /// All that `transformers` may want beside a model.
+    pub const COPIED_FILES: [&str; 7] = [
+        "tokenizer.json",
+        "vocab.txt",
+        Self::SETTINGS_FILE,
+        "special_tokens_map.json",
+        "vocab.json",
+        "merges.txt",
+        "spm.model",
+    ];
     /// The most special tokens that a pair needs: RoBERTa's four.
     pub const PAIR_OVERHEAD: usize = 4;
 

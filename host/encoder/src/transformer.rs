@@ -1,5 +1,5 @@
 //! The transformer, written once. Inference implements [`Ops`] by emitting an ONNX graph; training
-//! can implement it on tensors that keep gradients.
+//! implements it on tensors that keep gradients.
 
 use anyhow::Result;
 
@@ -53,7 +53,7 @@ pub trait Ops {
         bias: Option<&Self::Tensor>,
     ) -> Self::Tensor;
     /// For each head, query and key: the product of the `content` on one `side` with the row of
-    /// `distances` that [`Config::distance_row`] gives for the two.
+    /// `distances` that [`Config::distance_rows`] gives for the two.
     fn distance_scores(
         &mut self,
         content: &Self::Tensor,
@@ -63,20 +63,32 @@ pub trait Ops {
 }
 
 pub fn forward<O: Ops>(ops: &mut O, config: &Config, output: Output) -> Result<O::Tensor> {
-    let mut hidden = embeddings(ops, config)?;
-    let distances = distance_embeddings(ops, config)?;
-    for index in 0..config.num_hidden_layers {
-        // The head reads one token, so the last layer need not finish the others.
-        let first_only = output == Output::Logits && index + 1 == config.num_hidden_layers;
-        hidden = layer(ops, config, index, hidden, distances.as_ref(), first_only)?;
-    }
+    let embedded = embeddings(ops, config)?;
+    let hidden = layers(ops, config, 0, embedded, output == Output::Logits)?;
     match output {
         Output::Hidden => Ok(hidden),
         Output::Logits => head(ops, config, &hidden),
     }
 }
 
-fn embeddings<O: Ops>(ops: &mut O, config: &Config) -> Result<O::Tensor> {
+/// From layer `first` to the last. The head reads one token, so with `for_head` the last layer
+/// finishes no other.
+pub fn layers<O: Ops>(
+    ops: &mut O,
+    config: &Config,
+    first: usize,
+    mut hidden: O::Tensor,
+    for_head: bool,
+) -> Result<O::Tensor> {
+    let distances = distance_embeddings(ops, config)?;
+    for index in first..config.num_hidden_layers {
+        let first_only = for_head && index + 1 == config.num_hidden_layers;
+        hidden = layer(ops, config, index, hidden, distances.as_ref(), first_only)?;
+    }
+    Ok(hidden)
+}
+
+pub fn embeddings<O: Ops>(ops: &mut O, config: &Config) -> Result<O::Tensor> {
     let tables: &[_] = match config.architecture {
         Architecture::Bert | Architecture::Roberta => &[
             ("embeddings.position_embeddings", Index::Position),
@@ -176,7 +188,7 @@ pub fn head_modules(architecture: Architecture) -> [&'static str; 2] {
     }
 }
 
-fn head<O: Ops>(ops: &mut O, config: &Config, first_token: &O::Tensor) -> Result<O::Tensor> {
+pub fn head<O: Ops>(ops: &mut O, config: &Config, first_token: &O::Tensor) -> Result<O::Tensor> {
     let [pooler, classifier] = head_modules(config.architecture);
     let pooled = ops.linear(pooler, first_token)?;
     let pooled = match config.architecture {

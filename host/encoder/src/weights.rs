@@ -1,6 +1,6 @@
 //! A checkpoint's tensors, read on demand and named the same whichever way they were saved.
 
-use std::{collections::HashMap, fs::File, path::Path, sync::Arc};
+use std::{borrow::Cow, collections::HashMap, fs::File, path::Path, sync::Arc};
 
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
@@ -33,6 +33,11 @@ impl Tensor {
         self.decode(&self.bytes)
     }
 
+    /// Of a matrix.
+    pub fn transposed(&self) -> Self {
+        Self::new(vec![self.shape[1], self.shape[0]], &transposed(&self.values(), self.shape[1]))
+    }
+
     /// One row of a matrix, without touching the rest: most of a vocabulary is never paged in.
     pub fn row(&self, index: usize) -> Option<Vec<f32>> {
         let row_bytes = self.bytes.len().checked_div(*self.shape.first()?)?;
@@ -49,9 +54,38 @@ impl Tensor {
     }
 }
 
-type Loader = Box<dyn Fn() -> Result<Tensor> + Send + Sync>;
+pub(crate) fn transposed<T: bytemuck::Pod>(matrix: &[T], width: usize) -> Vec<T> {
+    let mut transposed = bytemuck::zeroed_vec(matrix.len());
+    transpose::transpose(matrix, &mut transposed, width, matrix.len() / width);
+    transposed
+}
 
-#[derive(Default)]
+impl safetensors::View for Tensor {
+    fn dtype(&self) -> Dtype {
+        Dtype::F32
+    }
+
+    fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    fn data(&self) -> Cow<'_, [u8]> {
+        match self.float {
+            Float::F32 => Cow::Borrowed(&self.bytes),
+            Float::F16 | Float::Bf16 => bytemuck::cast_slice(&self.values()).to_vec().into(),
+        }
+    }
+
+    fn data_len(&self) -> usize {
+        self.shape.iter().product::<usize>() * size_of::<f32>()
+    }
+}
+
+const NOTE: &str = "irac";
+
+type Loader = Arc<dyn Fn() -> Result<Tensor> + Send + Sync>;
+
+#[derive(Clone, Default)]
 pub struct Weights(HashMap<String, Loader>);
 
 impl Weights {
@@ -61,7 +95,7 @@ impl Weights {
     pub fn read(folder: &Path) -> Result<Self> {
         let [safetensors, pickle] = Self::FILES.map(|file| folder.join(file));
         let (weights, path) = if safetensors.exists() {
-            (Self::read_safetensors(&safetensors), safetensors)
+            (Self::read_safetensors(&safetensors).map(|(weights, _)| weights), safetensors)
         } else if pickle.exists() {
             (Self::read_pickle(&pickle), pickle)
         } else {
@@ -70,7 +104,19 @@ impl Weights {
         weights.with_context(|| format!("{} is damaged or incomplete", path.display()))
     }
 
-    fn read_safetensors(path: &Path) -> Result<Self> {
+    /// In fp32, with a `note` that [`Self::read_safetensors`] gives back.
+    pub fn write(
+        path: &Path,
+        tensors: impl IntoIterator<Item = (String, Tensor)>,
+        note: &str,
+    ) -> Result<()> {
+        let metadata =
+            [("format", "pt"), (NOTE, note)].map(|(key, value)| (key.into(), value.into()));
+        safetensors::serialize_to_file(tensors, Some(metadata.into()), path)?;
+        Ok(File::options().write(true).open(path)?.sync_all()?)
+    }
+
+    pub fn read_safetensors(path: &Path) -> Result<(Self, String)> {
         let file = Arc::new(File::open(path)?);
         // SAFETY (both maps): irac replaces a checkpoint by renaming, and never writes into one.
         let (header_size, header) = SafeTensors::read_metadata(&unsafe { Mmap::map(&*file)? })?;
@@ -91,7 +137,8 @@ impl Weights {
                 Ok(Tensor { shape: shape.clone(), float, bytes: Bytes::from_owner(map) })
             });
         }
-        Ok(weights)
+        let note = header.metadata().as_ref().and_then(|metadata| metadata.get(NOTE));
+        Ok((weights, note.cloned().unwrap_or_default()))
     }
 
     fn read_pickle(path: &Path) -> Result<Self> {
@@ -110,18 +157,22 @@ impl Weights {
         Ok(weights)
     }
 
-    pub fn insert(
-        &mut self,
-        name: &str,
-        load: impl Fn() -> Result<Tensor> + Send + Sync + 'static,
-    ) {
+    pub fn set(&mut self, name: &str, tensor: Tensor) {
+        self.insert(name, move || Ok(tensor.clone()));
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    fn insert(&mut self, name: &str, load: impl Fn() -> Result<Tensor> + Send + Sync + 'static) {
         let name = ["bert.", "roberta.", "deberta."]
             .iter()
             .find_map(|prefix| name.strip_prefix(prefix))
             .unwrap_or(name)
             .replace("LayerNorm.gamma", "LayerNorm.weight")
             .replace("LayerNorm.beta", "LayerNorm.bias");
-        self.0.insert(name, Box::new(load));
+        self.0.insert(name, Arc::new(load));
     }
 
     pub fn contains(&self, name: &str) -> bool {

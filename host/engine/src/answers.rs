@@ -9,8 +9,8 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use irac_classify::{Calibration, Docket, Entailment, Judge, Judgement, Reading};
-use irac_encoder::{Device, Runtime};
+use irac_classify::{Calibration, Docket, Entailment, Judge, Judgement, Reading, Trained};
+use irac_encoder::{Checkpoint, Device, Runtime};
 use irac_train::AnswerSet;
 use sha2::{Digest, Sha256};
 
@@ -21,7 +21,9 @@ const SHIPPED_CALIBRATIONS: &str = include_str!("../../../models/answers/calibra
 
 pub struct AnswerModel {
     model: Model,
-    pub entailment: Entailment,
+    entailment: Entailment,
+    /// The reading that it was trained for, if irac trained it.
+    trained_reading: Option<Reading>,
     calibrations: Mutex<BTreeMap<Reading, Calibration>>,
     calibration_cache: PathBuf,
 }
@@ -48,9 +50,16 @@ impl AnswerModel {
             .with_context(|| format!("cannot use the model {}", model.name))?;
         let mut shipped: BTreeMap<String, BTreeMap<Reading, Calibration>> =
             serde_json::from_str(SHIPPED_CALIBRATIONS)?;
-        let calibrations = Mutex::new(shipped.remove(&model.name).unwrap_or_default());
+        let trained = Trained::read(folder)?;
+        let trained_reading = trained.as_ref().map(|trained| trained.reading);
+        let own = trained.map(|trained| [(trained.reading, trained.calibration)].into());
+        let calibrations = Mutex::new(own.or(shipped.remove(&model.name)).unwrap_or_default());
         let calibration_cache = home.cache.join("calibrations").join(fingerprint(folder)?);
-        Ok(Self { model, entailment, calibrations, calibration_cache })
+        Ok(Self { model, entailment, trained_reading, calibrations, calibration_cache })
+    }
+
+    pub fn reading(&self, settings: &Settings) -> Reading {
+        settings.reading.or(self.trained_reading).unwrap_or_default()
     }
 
     pub fn judge(
@@ -59,7 +68,11 @@ impl AnswerModel {
         settings: &Settings,
         watch: &dyn Watch,
     ) -> Result<Vec<Vec<Judgement>>> {
-        let judge = Judge { model: &self.entailment, reading: settings.reading };
+        let judge = Judge {
+            model: &self.entailment,
+            reading: self.reading(settings),
+            is_trained: self.trained_reading.is_some(),
+        };
         let calibration = self.calibration(&judge, watch)?;
         judge.judge(docket, &calibration, settings.threshold, &|done, total| {
             watch.step(Task::Judge, done as u64, total as u64)
@@ -91,13 +104,7 @@ impl AnswerModel {
 
 /// Changes when the checkpoint's files do, or when irac reads backgrounds differently.
 fn fingerprint(folder: &Path) -> Result<String> {
-    let mut hash = Sha256::new()
-        .chain_update(SHIPPED_CALIBRATIONS)
-        .chain_update(folder.as_os_str().as_encoded_bytes());
-    for file in
-        irac_encoder::Weights::FILES.iter().filter_map(|name| folder.join(name).metadata().ok())
-    {
-        hash.update(format!("{} {:?}", file.len(), file.modified()?));
-    }
+    let hash =
+        Sha256::new().chain_update(SHIPPED_CALIBRATIONS).chain_update(Checkpoint::stamp(folder)?);
     Ok(hex::encode(&hash.finalize()[..16]))
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Result, anyhow};
-use irac_classify::{Docket, Judgement};
+use irac_classify::{Docket, Judgement, Reading};
 use irac_document::Document;
 use irac_encoder::{Device, DeviceChoice, Runtime};
 use irac_sandbox::{Code, Failure, Plugin};
@@ -70,6 +70,10 @@ impl Engine {
         watch: &dyn Watch,
     ) -> Result<Vec<Vec<Judgement>>> {
         self.answer_model(settings, watch)?.judge(docket, settings, watch)
+    }
+
+    pub fn reading(&self, settings: &Settings, watch: &dyn Watch) -> Result<Reading> {
+        Ok(self.answer_model(settings, watch)?.reading(settings))
     }
 
     /// Fetches the runtime if need be, and finds a device that works.

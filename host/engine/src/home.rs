@@ -13,6 +13,8 @@ use crate::SETTINGS_FILE;
 pub struct Home {
     /// Holds only what can be fetched or compiled again, and nothing of any document.
     pub cache: PathBuf,
+    /// What the user has made, such as trained models.
+    pub data: PathBuf,
     pub settings_file: PathBuf,
 }
 
@@ -21,17 +23,23 @@ impl Home {
         if let Some(root) = env::var_os("IRAC_HOME").filter(|root| !root.is_empty()) {
             return Ok(Self::at(path::absolute(root)?));
         }
-        let (cache, config) = dirs::cache_dir()
+        let ((cache, config), data) = dirs::cache_dir()
             .zip(dirs::config_dir())
+            .zip(dirs::data_local_dir())
             .context("there is no home folder: set IRAC_HOME")?;
         Ok(Self {
-            cache: cache.join("irac"),
+            cache: cache.join("irac").join("cache"),
+            data: data.join("irac").join("data"),
             settings_file: config.join("irac").join(SETTINGS_FILE),
         })
     }
 
     pub fn at(root: PathBuf) -> Self {
-        Self { cache: root.join("cache"), settings_file: root.join(SETTINGS_FILE) }
+        Self {
+            cache: root.join("cache"),
+            data: root.join("data"),
+            settings_file: root.join(SETTINGS_FILE),
+        }
     }
 
     /// Keeps libraries from sending telemetry, and from writing outside irac's folders.

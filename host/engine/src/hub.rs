@@ -1,13 +1,13 @@
 //! Finds a checkpoint's folder, or fetches it from the Hugging Face hub on first use.
 
 use std::{
-    fs::File,
+    fs::{self, File},
     io::Write,
     path::{Path, PathBuf},
     time::Duration,
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use futures_util::StreamExt;
 use hf_hub::{HFClient, HFError};
 use irac_encoder::{Tokenizer, Weights};
@@ -19,8 +19,18 @@ use crate::{
     pins::{self, PINS},
 };
 
+const REFUSALS: &str = "refusals";
 /// A download that has been silent for this long is given up.
 const PATIENCE: Duration = Duration::from_secs(300);
+
+#[derive(Debug)]
+struct Refused;
+
+impl std::fmt::Display for Refused {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "the hub does not have this model, or refuses to serve it")
+    }
+}
 
 pub struct Model {
     pub name: String,
@@ -57,6 +67,49 @@ impl Model {
         Ok(Self { name: name.into(), folder, is_from_hub: true, pin })
     }
 
+    /// Makes the name of a folder in or under `folder` absolute, and leaves a name on the hub as it is.
+    pub fn anchored(name: String, folder: &Path) -> String {
+        let path = folder.join(&name);
+        if name.starts_with('.') || path.is_dir() {
+            path.components().collect::<PathBuf>().to_string_lossy().into()
+        } else {
+            name
+        }
+    }
+
+    /// Fetches the model or, if the hub refuses it and it has one, its substitute. That choice is
+    /// told to `warn` once, and stands until [`Self::forget_refusals`].
+    pub fn fetch_or_substitute(
+        home: &Home,
+        name: &str,
+        watch: &dyn Watch,
+        warn: impl Fn(&str),
+    ) -> Result<Self> {
+        let fetched = |name: &str| {
+            Self::locate(home, name).and_then(|model| model.fetch(watch).map(drop).map(|()| model))
+        };
+        let Some(substitute) = PINS.substitutes.get(name) else { return fetched(name) };
+        let refusal = home.cache.join(REFUSALS).join(name.replace('/', "--"));
+        if !refusal.exists() {
+            match fetched(name) {
+                Err(error) if error.is::<Refused>() => {
+                    warn(&format!(
+                        "the hub refuses {name}, so irac will use {substitute} in its place until `irac setup` is run again"
+                    ));
+                    fs::create_dir_all(home.cache.join(REFUSALS))?;
+                    fs::write(refusal, substitute)?;
+                }
+                other => return other,
+            }
+        }
+        fetched(substitute)
+    }
+
+    pub fn forget_refusals(home: &Home) -> Result<()> {
+        let refusals = home.cache.join(REFUSALS);
+        Ok(if refusals.exists() { fs::remove_dir_all(refusals) } else { Ok(()) }?)
+    }
+
     pub fn needs_fetching(&self) -> bool {
         self.is_from_hub && !fetch::is_whole(&self.folder)
     }
@@ -87,7 +140,7 @@ impl Model {
             }
             Ok(false)
         };
-        let needed: Vec<Vec<&str>> = match self.pin {
+        let needed: Vec<Vec<&str>> = match self.pin.filter(|pin| !pin.files.is_empty()) {
             Some(pin) => pin.files.keys().map(|file| vec![file.as_str()]).collect(),
             None => {
                 first_of(&[Tokenizer::SETTINGS_FILE]).await?;
@@ -95,7 +148,9 @@ impl Model {
             }
         };
         for files in needed {
-            ensure!(first_of(&files).await?, "the hub has no {} for it", files.join(" or "));
+            if !first_of(&files).await? {
+                return Err(anyhow!(Refused).context(format!("it has no {}", files.join(" or "))));
+            }
         }
         Ok(())
     }
@@ -125,7 +180,7 @@ impl Model {
                     | HFError::AuthRequired { .. }
                     | HFError::RepoNotFound { .. },
                 ) => {
-                    bail!("the hub does not have this model, or refuses to serve it")
+                    bail!(Refused)
                 }
                 response => response?,
             };
@@ -141,9 +196,9 @@ impl Model {
         }
         file.sync_all()?;
         ensure!(size.is_none_or(|size| done >= size), "the download was cut short");
-        if let Some(pin) = self.pin {
+        if let Some(pinned) = self.pin.and_then(|pin| pin.files.get(name)) {
             ensure!(
-                pin.files[name] == hex::encode(hash.finalize()),
+                *pinned == hex::encode(hash.finalize()),
                 "the download is damaged: its SHA-256 is not the pinned one"
             );
         }

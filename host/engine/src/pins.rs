@@ -12,6 +12,8 @@ pub static PINS: LazyLock<Pins> = LazyLock::new(|| {
 #[serde(rename_all = "kebab-case")]
 pub struct Pins {
     pub default_answers_model: String,
+    /// For a checkpoint that the hub may refuse, one with the same architecture.
+    pub substitutes: BTreeMap<String, String>,
     /// By name on the hub.
     pub checkpoints: BTreeMap<String, Checkpoint>,
     /// By `OS-ARCH`.
@@ -21,7 +23,8 @@ pub struct Pins {
 #[derive(Deserialize)]
 pub struct Checkpoint {
     pub revision: String,
-    /// Each file's SHA-256.
+    /// Each file's SHA-256. With none, the usual files are fetched.
+    #[serde(default)]
     pub files: BTreeMap<String, String>,
 }
 

@@ -7,7 +7,7 @@ use irac_classify::Reading;
 use irac_encoder::Device;
 use serde::Deserialize;
 
-use crate::{Home, pins::PINS, read_text};
+use crate::{Home, Model, pins::PINS, read_text};
 
 pub const SETTINGS_FILE: &str = "irac.toml";
 const MAX_SETTINGS_BYTES: usize = 1 << 20;
@@ -19,7 +19,8 @@ pub struct Settings {
     pub runtime: Option<PathBuf>,
     /// A folder, or a name on the hub.
     pub model: String,
-    pub reading: Reading,
+    /// None leaves it to the model.
+    pub reading: Option<Reading>,
     pub threshold: f32,
     /// A warning for the user, if the matter's file set what it may not.
     pub ignored: Option<String>,
@@ -49,8 +50,8 @@ impl Default for Settings {
             device: Device::Auto,
             runtime: None,
             model,
-            reading: Reading::default(),
-            threshold: 0.7,
+            reading: None,
+            threshold: irac_classify::DEFAULT_THRESHOLD,
             ignored: None,
         }
     }
@@ -106,7 +107,7 @@ impl Settings {
         self.device = device.unwrap_or(self.device);
         self.runtime = runtime.or(self.runtime.take());
         self.model = model.unwrap_or_else(|| self.model.clone());
-        self.reading = reading.unwrap_or(self.reading);
+        self.reading = reading.or(self.reading);
         self.threshold = threshold.unwrap_or(self.threshold);
         ensure!(
             (0.5..=1.0).contains(&self.threshold),
@@ -141,11 +142,7 @@ impl Layer {
     /// runs, which is often a matter's folder, where anyone may have planted a model or a library.
     pub fn anchored(mut self, folder: &Path) -> Self {
         self.runtime = self.runtime.map(|runtime| folder.join(runtime));
-        if let Some(model) = &mut self.answers.model
-            && (model.starts_with('.') || folder.join(&model).is_dir())
-        {
-            *model = folder.join(&model).to_string_lossy().into();
-        }
+        self.answers.model = self.answers.model.map(|model| Model::anchored(model, folder));
         self
     }
 }

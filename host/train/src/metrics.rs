@@ -20,6 +20,10 @@ pub struct AnswerMetrics {
     /// Over the questions that have both right and wrong candidates. A tie earns its share.
     pub top1: Option<f64>,
     pub expected_calibration_error: f64,
+    /// For each tenth of the probabilities: their mean, and the share that is correct.
+    pub reliability: Vec<(f64, f64)>,
+    /// By label, then by best guess; incorrect comes first.
+    pub confusion: [[usize; 2]; 2],
     pub brier_score: f64,
     pub correct: LabelMetrics,
     pub incorrect: LabelMetrics,
@@ -88,12 +92,6 @@ impl AnswerMetrics {
             rows().map(|(judgement, label)| (judgement.best_guess(), label)).collect_vec();
         let commoner = share(labels.iter().flatten().copied()) > Some(0.5);
         let trivial = rows().map(|(_, label)| (commoner, label)).collect_vec();
-        let macro_f1 = |pairs: &[(bool, bool)]| {
-            (LabelMetrics::of(&true, pairs).f1 + LabelMetrics::of(&false, pairs).f1) / 2.0
-        };
-        let accuracy = |pairs: &[(bool, bool)]| {
-            share(pairs.iter().map(|(guess, truth)| guess == truth)).unwrap_or(0.0)
-        };
         let verdict = |verdict| {
             let labels = rows()
                 .filter(|(judgement, _)| judgement.verdict == verdict)
@@ -115,7 +113,15 @@ impl AnswerMetrics {
                     .zip(labels)
                     .filter_map(|(judgements, labels)| top1(judgements, labels)),
             ),
-            expected_calibration_error: calibration_error(&scored),
+            expected_calibration_error: bins(&scored)
+                .map(|(rows, given, found)| rows as f64 * (given - found).abs())
+                .sum::<f64>()
+                / scored.len() as f64,
+            reliability: bins(&scored).map(|(_, given, found)| (given, found)).collect(),
+            confusion: [false, true].map(|truth| {
+                [false, true]
+                    .map(|guess| guessed.iter().filter(|&&pair| pair == (guess, truth)).count())
+            }),
             brier_score: mean(
                 scored.iter().map(|&(probability, label)| (probability - f64::from(label)).powi(2)),
             )
@@ -155,13 +161,28 @@ fn auc(scored: &[(f64, bool)]) -> Option<f64> {
         .filter(|_| !wrong.is_empty())
 }
 
-fn calibration_error(scored: &[(f64, bool)]) -> f64 {
-    let mut gaps = [0.0; CALIBRATION_BINS];
-    for &(probability, label) in scored {
-        gaps[((probability * CALIBRATION_BINS as f64) as usize).min(CALIBRATION_BINS - 1)] +=
-            probability - f64::from(label);
-    }
-    gaps.iter().map(|gap: &f64| gap.abs()).sum::<f64>() / scored.len() as f64
+/// For each tenth of the probabilities that has any rows: their number, their mean probability, and
+/// the share of them that is correct.
+fn bins(scored: &[(f64, bool)]) -> impl Iterator<Item = (usize, f64, f64)> {
+    (0..CALIBRATION_BINS).filter_map(|bin| {
+        let rows = scored.iter().filter(|(probability, _)| {
+            ((probability * CALIBRATION_BINS as f64) as usize).min(CALIBRATION_BINS - 1) == bin
+        });
+        Some((
+            rows.clone().count(),
+            mean(rows.clone().map(|row| row.0))?,
+            share(rows.map(|row| row.1))?,
+        ))
+    })
+}
+
+/// `pairs` are (guess, truth).
+pub fn macro_f1(pairs: &[(bool, bool)]) -> f64 {
+    (LabelMetrics::of(&true, pairs).f1 + LabelMetrics::of(&false, pairs).f1) / 2.0
+}
+
+pub fn accuracy(pairs: &[(bool, bool)]) -> f64 {
+    share(pairs.iter().map(|(guess, truth)| guess == truth)).unwrap_or(0.0)
 }
 
 #[cfg(test)]

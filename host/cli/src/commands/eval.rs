@@ -3,11 +3,14 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use irac_engine::{Home, Layer, Reading};
+use irac_engine::{Engine, Home, Layer, Reading};
 use irac_train::AnswerMetrics;
 use serde::Serialize;
 
-use crate::{commands::predict, terminal};
+use crate::{
+    commands::predict,
+    terminal::{self, Bars},
+};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -32,13 +35,14 @@ struct Evaluation {
 }
 
 pub fn run(Arguments { data, format }: Arguments, home: Home, flags: &Layer) -> Result<()> {
-    let set = data.read()?;
-    let labels = data.in_file(set.labels())?;
-    let (judgements, settings) = data.judge(&set, home, flags)?;
+    let (set, settings) = (predict::read_labelled(&data.file)?, data.settings(&home, flags)?);
+    let engine = Engine::new(home)?;
+    let judgements = engine.judge(&set.docket, &settings, &Bars::default())?;
+    let reading = engine.reading(&settings, &Bars::default())?;
     let evaluation = Evaluation {
         model: settings.model,
-        reading: settings.reading,
-        metrics: AnswerMetrics::new(&judgements, &labels),
+        reading,
+        metrics: AnswerMetrics::new(&judgements, &set.labels),
     };
     match format {
         Format::Text => Ok(print(&evaluation)?),

@@ -6,3 +6,4 @@ pub mod parse;
 pub mod predict;
 pub mod setup;
 pub mod status;
+pub mod train;

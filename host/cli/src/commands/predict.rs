@@ -2,13 +2,12 @@
 
 use std::{
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
-use irac_classify::Judgement;
 use irac_engine::{Engine, Home, Layer, Settings, read_text};
-use irac_train::AnswerSet;
+use irac_train::{AnswerSet, Labelled};
 
 use crate::terminal::{self, Bars};
 
@@ -16,41 +15,38 @@ const MAX_DATA_BYTES: usize = 512 << 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    task: Task,
+    pub task: Task,
     /// CSV, TSV or JSON Lines with the columns question, answer and explanation
-    file: PathBuf,
+    pub file: PathBuf,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Task {
+pub enum Task {
     Answers,
 }
 
+fn read<T>(file: &Path, then: impl FnOnce(AnswerSet) -> Result<T>) -> Result<T> {
+    AnswerSet::parse(&read_text(file, MAX_DATA_BYTES)?)
+        .and_then(then)
+        .with_context(|| format!("cannot use {}", file.display()))
+}
+
+pub fn read_labelled(file: &Path) -> Result<Labelled> {
+    read(file, Labelled::new)
+}
+
 impl Arguments {
-    pub fn in_file<T>(&self, result: Result<T>) -> Result<T> {
-        result.with_context(|| format!("cannot use {}", self.file.display()))
-    }
-
-    pub fn read(&self) -> Result<AnswerSet> {
+    pub fn settings(&self, home: &Home, flags: &Layer) -> Result<Settings> {
         let Task::Answers = self.task;
-        self.in_file(AnswerSet::parse(&read_text(&self.file, MAX_DATA_BYTES)?))
-    }
-
-    pub fn judge(
-        &self,
-        set: &AnswerSet,
-        home: Home,
-        flags: &Layer,
-    ) -> Result<(Vec<Vec<Judgement>>, Settings)> {
-        let settings = Settings::load(&home, Some(&self.file), &[flags])?;
+        let settings = Settings::load(home, Some(&self.file), &[flags])?;
         settings.ignored.as_deref().inspect(|warning| terminal::warning(warning));
-        Ok((Engine::new(home)?.judge(&set.docket, &settings, &Bars::default())?, settings))
+        Ok(settings)
     }
 }
 
 pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<()> {
-    let set = arguments.read()?;
-    let (judgements, _) = arguments.judge(&set, home, flags)?;
+    let (set, settings) = (read(&arguments.file, Ok)?, arguments.settings(&home, flags)?);
+    let judgements = Engine::new(home)?.judge(&set.docket, &settings, &Bars::default())?;
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(["idx", "label", "probability", "verdict"])?;
     for row in &set.rows {

@@ -3,8 +3,10 @@
 use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
+use irac_classify::Trained;
 use irac_encoder::{Device, Runtime, self_check};
 use irac_engine::{Engine, Home, Layer, Model, RuntimeFiles, Settings};
+use irac_train::TrainingDevice;
 
 use crate::terminal::Bars;
 
@@ -32,6 +34,7 @@ pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<()> {
         if home.settings_file.exists() { "" } else { " (none yet)" }
     )?;
     writeln!(out, "cache     {}", home.cache.display())?;
+    writeln!(out, "data      {}", home.data.display())?;
     for description in engine.plugins.iter().map(|plugin| &plugin.description) {
         let codes: Vec<&str> = description.codes.iter().map(|code| code.id.as_str()).collect();
         writeln!(
@@ -42,11 +45,11 @@ pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<()> {
             codes.join(", ")
         )?;
     }
-    writeln!(
-        out,
-        "answers   {}, read by {}, threshold {}",
-        model.name, settings.reading, settings.threshold
-    )?;
+    let reading = settings
+        .reading
+        .or(Trained::read(&model.folder)?.map(|trained| trained.reading))
+        .unwrap_or_default();
+    writeln!(out, "answers   {}, read by {reading}, threshold {}", model.name, settings.threshold)?;
     writeln!(
         out,
         "          {}",
@@ -60,10 +63,14 @@ pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<()> {
     writeln!(out, "runtime   {}", runtime.library.display())?;
     writeln!(out, "device    {}, {}", choice.device, choice.device.precision())?;
     choice.reason.split("; ").try_for_each(|reason| writeln!(out, "          {reason}"))?;
-    if arguments.self_check { print_self_check(runtime, choice.device) } else { Ok(()) }
+    if arguments.self_check {
+        print_self_check(runtime, choice.device, settings.device)
+    } else {
+        Ok(())
+    }
 }
 
-fn print_self_check(runtime: &Runtime, device: Device) -> Result<()> {
+fn print_self_check(runtime: &Runtime, device: Device, wanted: Device) -> Result<()> {
     let out = &mut io::stdout();
     writeln!(out, "\nSelf-check: two layers of random weights, against fp32 on the CPU")?;
     let comparisons = self_check(runtime, device)?;
@@ -84,5 +91,27 @@ fn print_self_check(runtime: &Runtime, device: Device) -> Result<()> {
         comparisons.iter().all(|comparison| comparison.agrees()),
         "{device} does not agree with fp32 on the CPU"
     );
+    print_training_check(wanted)?;
     Ok(writeln!(out, "The self-check passed.")?)
+}
+
+fn print_training_check(wanted: Device) -> Result<()> {
+    let out = &mut io::stdout();
+    if !TrainingDevice::HAS_GPU_SUPPORT {
+        return Ok(writeln!(
+            out,
+            "Training runs on the CPU: this irac was built without `--features gpu`."
+        )?);
+    }
+    let device = TrainingDevice::choose(wanted)?;
+    writeln!(out, "Training on {}: the gradients of one step, against the CPU's", device.name)?;
+    for comparison in irac_train::self_check(&device)? {
+        let irac_train::Comparison { architecture, cosine, device_time, cpu_time } = comparison;
+        writeln!(
+            out,
+            "{architecture:<11} cosine {cosine:.6}; {device_time:.1?} there, {cpu_time:.1?} on the CPU"
+        )?;
+        ensure!(comparison.agrees(), "training on {} does not agree with the CPU", device.name);
+    }
+    Ok(())
 }

@@ -13,7 +13,7 @@ use super::{
     graph::{Graph, Wire},
     proto::Attribute,
 };
-use crate::Weights;
+use crate::{Weights, weights::transposed};
 
 /// Weights keep to seven bits, because AVX2 adds pairs of products in 16 bits, which saturate.
 const WEIGHT_LIMIT: f32 = 63.0;
@@ -103,9 +103,7 @@ impl Linears {
 
 /// `weight` is `[outputs, inputs]`, as checkpoints have it.
 fn matrix<T: super::proto::Element>(graph: &mut Graph, weight: &[T], inputs: usize) -> Wire {
-    let (mut transposed, outputs) = (bytemuck::zeroed_vec(weight.len()), weight.len() / inputs);
-    transpose::transpose(weight, &mut transposed, inputs, outputs);
-    graph.constant(&[inputs, outputs], &transposed)
+    graph.constant(&[inputs, weight.len() / inputs], &transposed(weight, inputs))
 }
 
 fn quantize_weights(

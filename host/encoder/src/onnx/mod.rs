@@ -54,10 +54,7 @@ impl Feed {
                 OrtTensor::from_array(([count, 1, 1, length], batch.key_mask()))?.into_dyn()
             }
             Self::DistanceRows(side) => {
-                let sign = if *side == Side::Query { -1 } else { 1 };
-                let offsets = -(length as i64)..length as i64;
-                let rows: Vec<i64> =
-                    offsets.map(|offset| config.distance_row(sign * offset)).collect();
+                let rows = config.distance_rows(*side, length);
                 OrtTensor::from_array(([rows.len()], rows))?.into_dyn()
             }
         })
