@@ -211,6 +211,12 @@ fn quizzes() {
             &[LAW],
         );
     }
+    let facts = "Ames rents. She may leave, she thinks, on May 1.";
+    check_asks(
+        &format!("{LAW}\n\n### Question 1\n\n{facts}\n\nWho signs?\n\na. «Ames»\nb. «Bell»"),
+        &[&format!("{facts} Who signs?")],
+        &[LAW],
+    );
     let numbered = format!(
         "{LAW}\n\n1. Who signs?\na. «Ames»\nb. «Bell»\n\n7\n\n2. {stem}\n(A) «must void it.»\n(B) «None of the above»"
     );

@@ -74,6 +74,7 @@ fn hub(cuts_short: Arc<AtomicBool>) -> String {
             let (status, body) =
                 fs::read(repository().join("tests/reference/tiny-bert-zip").join(name))
                     .map_or((404, Vec::new()), |body| (200, body));
+            let status = if request[0].contains("legal-bert") { 403 } else { status };
             write!(
                 stream,
                 "HTTP/1.1 {status} -\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
@@ -115,6 +116,27 @@ fn a_download_that_is_cut_short_or_altered_is_not_kept() {
     setup().assert_fails_with(&["no head"]);
     fs::write(&weights, "damaged since").unwrap();
     setup().assert_fails_with(&["no head"]);
+}
+
+#[test]
+fn a_refusal_of_legal_bert_is_said_once_and_stands_until_setup() {
+    let (home, hub) = (home_with_runtime(&runtime().library), hub(Arc::default()));
+    let irac = |arguments: &[&str]| {
+        run(irac_in(home.path())
+            .env("HF_ENDPOINT", &hub)
+            .env("NO_PROXY", "127.0.0.1")
+            .args(arguments))
+    };
+    let data = repository().join("tests/reference/training/learnable.csv");
+    let warns = || {
+        let result = irac(&["train", "answers", data.to_str().unwrap(), "--recipe", "ynu"]);
+        // This hub's files are not the pinned ones, so the run ends once it has turned to the substitute.
+        result.assert_fails_with(&["cannot download google-bert/bert-base-uncased"]);
+        result.stderr.contains("the hub refuses nlpaueb/legal-bert-base-uncased")
+    };
+    assert_eq!([warns(), warns()], [true, false]);
+    irac(&["setup"]);
+    assert!(warns());
 }
 
 #[test]

@@ -193,8 +193,6 @@ fn the_small_bert_learns_a_held_out_task() {
             regularizer,
             "--depth",
             depth,
-            "--epochs",
-            "6",
         ];
         let trained = irac(&[&["train", "answers", "train.csv"][..], &flags].concat());
         assert_eq!(trained.status, 0, "{}", trained.stderr);
@@ -238,6 +236,21 @@ fn the_papers_recipe_on_the_tiny_bert_marks_a_memo_and_repeats_from_its_seed() {
     train_tiny_bert(work.path(), &["--seed", "1"]);
     assert!(weights(work.path()) != first);
     assert!(!work.path().join("model.irac-training").exists());
+}
+
+#[test]
+fn a_tiny_bert_that_was_saved_in_format_1_still_judges() {
+    let model = repository().join("tests/reference/trained-format-1");
+    let work = folder(&[("data.csv", &rows(0..30))]);
+    let figures = run(irac()
+        .current_dir(work.path())
+        .args(["eval", "answers", "data.csv", "--format", "json", "--model"])
+        .arg(model))
+    .json();
+    assert!(
+        figures["reading"] == "complex-windows-equal" && figures["macro_f1"] == 1.0,
+        "{figures}"
+    );
 }
 
 #[test]

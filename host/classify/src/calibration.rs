@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 /// Logistic weights, fitted for one model and one way of reading.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Calibration {
+    /// The weights are on standard scores, so that a timid model is not taken for an ignorant one.
+    mean_score: f32,
+    score_deviation: f32,
     /// For a candidate with no rivals, which is as likely right as wrong: on its score, and a bias.
     lone: [f32; 2],
     /// For one with rivals: on its score, on the mean of theirs, and a bias.
@@ -18,6 +21,13 @@ pub struct Calibration {
 
 fn dot<const N: usize>(weights: &[f32; N], features: &[f32; N]) -> f32 {
     iter::zip(weights, features).map(|(weight, feature)| weight * feature).sum()
+}
+
+/// Differences below this are rounding, and must not be magnified into verdicts.
+const LEAST_DEVIATION: f32 = 0.01;
+
+fn standard(scores: &[f32], mean: f32, deviation: f32) -> Vec<f32> {
+    scores.iter().map(|score| (score - mean) / deviation).collect()
 }
 
 fn sigmoid(log_odds: f32) -> f32 {
@@ -38,7 +48,18 @@ fn rival_features(scores: &[f32]) -> impl Iterator<Item = [f32; 3]> {
 impl Calibration {
     /// Both arguments are by question, then by candidate. Questions with no scores are passed over.
     pub fn fit(scores: &[Option<Vec<f32>>], labels: &[Vec<bool>]) -> Self {
-        let questions = iter::zip(scores, labels)
+        let all = || scores.iter().flatten().flatten();
+        let count = all().count().max(1) as f32;
+        let mean_score = all().sum::<f32>() / count;
+        let score_deviation = (all().map(|score| (score - mean_score).powi(2)).sum::<f32>()
+            / count)
+            .sqrt()
+            .max(LEAST_DEVIATION);
+        let scores = scores
+            .iter()
+            .map(|scores| Some(standard(scores.as_ref()?, mean_score, score_deviation)))
+            .collect_vec();
+        let questions = iter::zip(&scores, labels)
             .filter_map(|(scores, labels)| Some((scores.as_ref()?, labels)))
             .collect_vec();
         let with_rivals = || questions.iter().filter(|(scores, _)| scores.len() > 1);
@@ -64,11 +85,17 @@ impl Calibration {
         let among_rivals =
             if among_rivals == [0.0; 3] { [lone[0], 0.0, lone[1]] } else { among_rivals };
         let exactly_one = if exactly_one == [0.0] { [1.0] } else { exactly_one };
-        Self { lone, among_rivals, exactly_one }
+        Self { mean_score, score_deviation, lone, among_rivals, exactly_one }
+    }
+
+    /// The probability of one among `count` candidates, before anything is read.
+    pub(crate) fn prior(&self, count: usize) -> f32 {
+        self.independent(&vec![self.mean_score; count.max(1)])[0]
     }
 
     /// The probability of each candidate, when any number of them may be right.
     pub(crate) fn independent(&self, scores: &[f32]) -> Vec<f32> {
+        let scores = &standard(scores, self.mean_score, self.score_deviation)[..];
         match scores {
             &[score] => vec![sigmoid(dot(&self.lone, &[score, 1.0]))],
             _ => rival_features(scores)
@@ -81,7 +108,10 @@ impl Calibration {
     /// statements with these scores are true and that the rest are false.
     pub(crate) fn exclusive(&self, options: &[Vec<f32>]) -> Vec<f32> {
         let log_odds = |scores: &Vec<f32>| {
-            scores.iter().map(|&score| dot(&self.lone, &[score, 1.0])).sum::<f32>()
+            standard(scores, self.mean_score, self.score_deviation)
+                .into_iter()
+                .map(|score| dot(&self.lone, &[score, 1.0]))
+                .sum::<f32>()
         };
         softmax(&options.iter().map(|scores| self.exactly_one[0] * log_odds(scores)).collect_vec())
     }
@@ -103,7 +133,7 @@ impl<const N: usize> Choice<N> {
 /// Coordinate descent. Each step uses a bound on the curvature, so it never overshoots.
 fn fit<const N: usize>(choices: impl Iterator<Item = Choice<N>>) -> [f32; N] {
     const ROUNDS: usize = 300;
-    const RIDGE: f32 = 1.0;
+    const RIDGE: f32 = 0.3;
     let choices = choices.collect_vec();
     let mut weights = [0.0; N];
     for at in (0..N).cycle().take(ROUNDS * N) {
@@ -140,9 +170,26 @@ mod tests {
     }
 
     #[test]
+    fn scores_that_differ_little_still_tell_right_from_wrong() {
+        let calibration = Calibration::fit(
+            &vec![Some(vec![-1.05, -0.95, -1.05]); 10],
+            &vec![vec![false, true, false]; 10],
+        );
+        assert!(
+            calibration.independent(&[-0.95])[0] > 0.8
+                && calibration.independent(&[-1.05])[0] < 0.2
+        );
+    }
+
+    #[test]
     fn none_of_the_above_wins_when_every_rival_is_contradicted() {
-        let calibration =
-            Calibration { lone: [1.0, 0.0], among_rivals: [0.0; 3], exactly_one: [1.0] };
+        let calibration = Calibration {
+            mean_score: 0.0,
+            score_deviation: 1.0,
+            lone: [1.0, 0.0],
+            among_rivals: [0.0; 3],
+            exactly_one: [1.0],
+        };
         assert!(calibration.exclusive(&[vec![-4.0], vec![-5.0], vec![]])[2] > 0.95);
         assert!(calibration.exclusive(&[vec![4.0], vec![5.0], vec![4.0, 5.0]])[2] > 0.95);
         assert!(calibration.exclusive(&[vec![4.0], vec![-5.0], vec![4.0, -5.0], vec![]])[0] > 0.95);

@@ -156,11 +156,7 @@ impl Scored {
         let probabilities =
             if is_quiz { self.exclusive(calibration) } else { self.independent(calibration) };
         // One of many rivals is unlikely before anything is read, and that is no ground for a warning.
-        let unread = if is_quiz {
-            1.0 / count as f32
-        } else {
-            calibration.independent(&vec![0.0; count]).first().copied().unwrap_or(0.5)
-        };
+        let unread = if is_quiz { 1.0 / count as f32 } else { calibration.prior(count) };
         let doubt = (1.0 - threshold) * (2.0 * unread).min(1.0);
         let shared_passage = self.scores.iter().flatten().next().map(|score| &score.passage);
         let judgement = |(at, probability): (usize, Option<f32>)| {

@@ -90,10 +90,7 @@ fn run(Cli { command, options }: Cli) -> Result<Outcome> {
 fn main() -> ExitCode {
     let outcome = run(Cli::parse()).unwrap_or_else(|error| {
         // Whoever closed stdout, such as `head`, has what they wanted.
-        if !error
-            .downcast_ref::<io::Error>()
-            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-        {
+        if error.downcast_ref().map(io::Error::kind) != Some(io::ErrorKind::BrokenPipe) {
             terminal::error(&error);
         }
         Outcome::Failure

@@ -45,13 +45,15 @@ impl Encoder {
             if device == Device::Cpu { (cores.min(MOST_SESSIONS), 1, 256) } else { (1, 32, 4096) };
         let (model, feeds) = onnx::emit(checkpoint, output, precision, padding_step > 1)?;
         let session = |at: usize| -> Result<Session> {
+            let plain = |error| anyhow!("{error}");
             let builder = Session::builder(&runtime.environment)?
                 .with_intra_threads((cores + at) / count)
-                // Threads spin between a run's many small operators, but not between runs.
-                .and_then(|builder| builder.with_config_entry("session.force_spinning_stop", "1"))
-                // A plan is kept for each shape of input, and nearly every batch has a new one.
-                .and_then(|builder| builder.with_memory_pattern(false))
-                .map_err(|error| anyhow!("{error}"))?;
+                .map_err(plain)?;
+            // Threads spin between a run's many small operators, but not between runs.
+            let builder =
+                builder.with_config_entry("session.force_spinning_stop", "1").map_err(plain)?;
+            // A plan is kept for each shape of input, and nearly every batch has a new one.
+            let builder = builder.with_memory_pattern(false).map_err(plain)?;
             Ok(device.attach(runtime, builder)?.commit_from_memory(&model)?)
         };
         let sessions = Mutex::new((0..count).into_par_iter().map(session).collect::<Result<_>>()?);

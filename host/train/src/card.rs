@@ -44,9 +44,10 @@ pub fn facts(training: &Training, outcome: &Outcome) -> Vec<(&'static str, Strin
 }
 
 /// Whole, so that it repeats the run even if the defaults change.
-pub fn recipe(training: &Training) -> Result<String> {
+pub fn recipe(training: &Training, outcome: &Outcome) -> Result<String> {
     let (base, learning_rate) = (Some(training.base.name.clone()), Some(training.recipe.rate()));
-    Ok(toml::to_string(&Recipe { base, learning_rate, ..training.recipe.clone() })?)
+    let epochs = Some(outcome.planned_epochs);
+    Ok(toml::to_string(&Recipe { base, epochs, learning_rate, ..training.recipe.clone() })?)
 }
 
 pub fn markdown(training: &Training, outcome: &Outcome) -> Result<String> {
@@ -64,6 +65,6 @@ pub fn markdown(training: &Training, outcome: &Outcome) -> Result<String> {
          - Its weights may retain words of that data. Share it only with those who may read the data.\n\
          - The base's licence applies to it.\n\n\
          ## Recipe\n\n```toml\n{}```\n",
-        recipe(training)?
+        recipe(training, outcome)?
     ))
 }

@@ -146,8 +146,9 @@ impl Fit<'_> {
         mut after_epoch: impl FnMut(&Network, &State) -> Result<()>,
     ) -> Result<bool> {
         let (recipe, per_epoch) = (self.recipe, self.steps_per_epoch());
-        let (first, steps) = (state.history.losses.len(), recipe.epochs * per_epoch);
-        for epoch in first / per_epoch..recipe.epochs {
+        let epochs = recipe.epochs_for(self.train.len());
+        let (first, steps) = (state.history.losses.len(), epochs * per_epoch);
+        for epoch in first / per_epoch..epochs {
             if state.history.epochs_without_gain() >= recipe.patience {
                 break;
             }
@@ -170,7 +171,7 @@ impl Fit<'_> {
                     let share = tokens(order.iter().copied()) / tokens(batch.iter().copied());
                     self.observer.on(Event::Estimate {
                         epoch: start.elapsed().mul_f64(share),
-                        epochs_left: recipe.epochs - epoch,
+                        epochs_left: epochs - epoch,
                     });
                 }
                 let recent = &state.history.losses[step.saturating_sub(19)..];

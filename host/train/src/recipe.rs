@@ -9,6 +9,8 @@ const DEFAULT: &str = include_str!("../../../models/recipes/default.toml");
 const NAMED: [(&str, &str); 2] =
     [("default", DEFAULT), ("ynu", include_str!("../../../models/recipes/ynu.toml"))];
 
+const HIGHEST_RAISED_RATE: f64 = 1e-3;
+
 macro_rules! choice {
     ($name:ident { $($variant:ident),+ }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, Display, EnumString, VariantArray, VariantNames)]
@@ -34,7 +36,7 @@ pub struct Recipe {
     pub loss: Loss,
     pub regularizer: Regularizer,
     pub dropout: bool,
-    pub epochs: usize,
+    pub epochs: Option<usize>,
     pub patience: usize,
     pub batch_size: usize,
     pub learning_rate: Option<f64>,
@@ -69,7 +71,7 @@ impl Recipe {
         let counts = [
             ("layers", self.layers),
             ("rank", self.rank),
-            ("epochs", self.epochs),
+            ("epochs", self.epochs.unwrap_or(1)),
             ("patience", self.patience),
             ("batch-size", self.batch_size),
         ];
@@ -116,13 +118,15 @@ impl Recipe {
         Ok(())
     }
 
+    /// A small data set gets more epochs, because it takes a number of steps to learn anything.
+    pub fn epochs_for(&self, rows: usize) -> usize {
+        const FEWEST_STEPS: usize = 120;
+        self.epochs.unwrap_or(FEWEST_STEPS.div_ceil(rows.div_ceil(self.batch_size)).clamp(3, 20))
+    }
+
     /// The peak learning rate.
     pub fn rate(&self) -> f64 {
-        self.learning_rate.unwrap_or(match self.depth {
-            Depth::Head | Depth::Adapters => 1e-3,
-            Depth::TopLayers => 1e-4,
-            Depth::Whole => 3e-5,
-        })
+        self.learning_rate.unwrap_or(if self.depth == Depth::Whole { 3e-5 } else { 1e-4 })
     }
 
     /// `step` counts from 0.
@@ -130,7 +134,11 @@ impl Recipe {
         let rising = (step + 1) as f64 / self.warmup_steps.max(1) as f64;
         let falling = steps.saturating_sub(step) as f64
             / steps.saturating_sub(self.warmup_steps).max(1) as f64;
-        self.rate() * rising.min(falling).min(1.0)
+        // A head or adapters need a higher rate than an encoder does. People give either kind.
+        let is_light = matches!(self.depth, Depth::Head | Depth::Adapters);
+        let factor =
+            if is_light { (HIGHEST_RAISED_RATE / self.rate()).clamp(1.0, 10.0) } else { 1.0 };
+        factor * self.rate() * rising.min(falling).min(1.0)
     }
 
     /// The lowest layer that training changes. It is `layers` if only the head is trained.

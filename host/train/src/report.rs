@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::{AnswerMetrics, Outcome, Training, card};
 
-const STYLE: &str = "body{font:15px/1.5 system-ui,sans-serif;max-width:58em;margin:2em auto;padding:0 1em;color:#222;background:#fff}\
+const STYLE: &str = "body{font:15px/1.5 system-ui,sans-serif;max-width:60em;margin:2em auto;padding:0 1em;color:#222;background:#fff}\
     th{text-align:left;font-weight:600}td,th{padding:.15em 1.2em .15em 0}main{display:flex;flex-wrap:wrap;gap:1em 3em;margin:1.5em 0}\
     figure{margin:0;width:420px}figcaption{font-weight:600}svg text{font-size:12px;fill:#555}pre{background:#f4f4f4;padding:1em}";
 const COLOURS: [&str; 2] = ["#1f6fb2", "#c4530a"];
@@ -63,7 +63,7 @@ pub fn html(training: &Training, outcome: &Outcome) -> Result<String> {
          <h1>Training report</h1><table>{facts}</table><p>{}</p><main>{}</main><h2>Recipe</h2><pre>{}</pre></html>\n",
         card::CAVEAT,
         figures.concat(),
-        encode_text(&card::recipe(training)?),
+        encode_text(&card::recipe(training, outcome)?),
     ))
 }
 

@@ -27,6 +27,7 @@ pub struct Training<'a> {
 
 pub struct Outcome {
     pub history: History,
+    pub planned_epochs: usize,
     pub is_finished: bool,
     pub reading: Reading,
     /// On dev, as the model is served: calibrated, on ONNX Runtime.
@@ -80,8 +81,13 @@ impl Training<'_> {
         drop(checkpoint);
         let (trained, dev) = self.calibrate(&draft, &self.split.dev)?;
         trained.write(&draft)?;
-        let outcome =
-            Outcome { history: state.history, is_finished, reading: trained.reading, dev };
+        let outcome = Outcome {
+            history: state.history,
+            planned_epochs: recipe.epochs_for(fit.train.len()),
+            is_finished,
+            reading: trained.reading,
+            dev,
+        };
         fs::write(draft.join("README.md"), card::markdown(self, &outcome)?)?;
         fs::write(draft.join("report.html"), report::html(self, &outcome)?)?;
         workshop.install(&draft)?;

@@ -219,21 +219,9 @@ impl Question<'_> {
 /// Whether a paragraph before a stem is a rule and not the facts, when no title says which.
 pub fn states_law(text: &Text) -> bool {
     let is_general = |sentence: &Text| {
-        let cue = |word: String| {
-            matches!(
-                &*word,
-                "must"
-                    | "shall"
-                    | "may"
-                    | "unless"
-                    | "provides"
-                    | "requires"
-                    | "cannot"
-                    | "liable"
-                    | "entitled"
-            )
-        };
-        words(sentence.as_str()).any(cue)
+        let cue = pattern!(r"\b(?:must|may|unless|provides|requires|cannot|liable|entitled)\b");
+        let is_personal = pattern!(r"(?i)\b(?:he|she|him|her)\b").is_match(sentence.as_str());
+        sentence.as_str().contains(" shall ") || cue.is_match(sentence.as_str()) && !is_personal
     };
     let (rules, all) = (text.sentences().filter(is_general).count(), text.sentences().count());
     rules > 0 && (3 * rules >= all || rules >= 3)
