@@ -132,7 +132,7 @@ fn document(path: &Path) -> Result<()> {
     let (name, words) =
         (path.file_name().unwrap_or_default().display(), text.split_whitespace().count());
     println!(
-        "{name:<36} {words:>7} {parse:>9.0?} {check:>9.0?} {open:>9.0?} {edit:>9.0?} {hover:>9.1?}"
+        "{name:<36} {words:>7} {parse:>9.0?} {check:>9.1?} {open:>9.1?} {edit:>9.0?} {hover:>9.1?}"
     );
     Ok(())
 }
