@@ -8,7 +8,7 @@ use wit_component::ComponentEncoder;
 
 use crate::root;
 
-const PLUGINS: [&str; 2] = ["answers", "misbehaving"];
+const PLUGINS: [&str; 3] = ["answers", "misbehaving", "roles"];
 const TARGET: &str = "wasm32-unknown-unknown";
 const STAMP: &str = "plugin/built/sources.sha256";
 

@@ -5,6 +5,8 @@ use std::iter;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::roles::algebra::{self, sigmoid};
+
 /// Logistic weights, fitted for one model and one way of reading.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Calibration {
@@ -30,14 +32,10 @@ fn standard(scores: &[f32], mean: f32, deviation: f32) -> Vec<f32> {
     scores.iter().map(|score| (score - mean) / deviation).collect()
 }
 
-fn sigmoid(log_odds: f32) -> f32 {
-    1.0 / (1.0 + (-log_odds).exp())
-}
-
 fn softmax(scores: &[f32]) -> Vec<f32> {
-    let largest = scores.iter().copied().fold(f32::MIN, f32::max);
-    let total: f32 = scores.iter().map(|score| (score - largest).exp()).sum();
-    scores.iter().map(|score| (score - largest).exp() / total).collect()
+    let mut shares = scores.to_vec();
+    algebra::softmax(&mut shares);
+    shares
 }
 
 fn rival_features(scores: &[f32]) -> impl Iterator<Item = [f32; 3]> {

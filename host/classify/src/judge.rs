@@ -166,6 +166,7 @@ impl Scored {
                     probability: unread.min(0.5),
                     verdict: Verdict::Unclear,
                     passage: Vec::new(),
+                    is_corrected: false,
                 };
             };
             let verdict = match probability {
@@ -174,7 +175,7 @@ impl Scored {
                 _ if probability <= doubt => Verdict::LikelyIncorrect,
                 _ => Verdict::Unclear,
             };
-            Judgement { probability, verdict, passage: passage.clone() }
+            Judgement { probability, verdict, passage: passage.clone(), is_corrected: false }
         };
         probabilities.into_iter().enumerate().map(judgement).collect()
     }

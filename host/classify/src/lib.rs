@@ -1,4 +1,4 @@
-//! Judges candidate answers against the law. Knows nothing of WASM or LSP.
+//! Judges candidate answers against the law, and labels the roles of sentences. Knows nothing of WASM or LSP.
 
 mod calibration;
 mod claim;
@@ -9,17 +9,19 @@ mod judge;
 mod options;
 mod passage;
 mod reading;
+pub mod roles;
 mod search;
 mod trained;
 
 use irac_document::Span;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use calibration::Calibration;
 pub use entailment::{Entailment, Labels};
 pub use judge::{Judge, OnProgress, training_pairs};
 pub use reading::Reading;
-pub use trained::Trained;
+pub use trained::{Task, Trained};
 
 pub const DEFAULT_THRESHOLD: f32 = 0.7;
 
@@ -72,9 +74,21 @@ pub struct Judgement {
     pub verdict: Verdict,
     /// Empty when nothing in the background bears on the candidate.
     pub passage: Vec<Excerpt>,
+    /// The user gave this very candidate its verdict.
+    pub is_corrected: bool,
 }
 
 impl Judgement {
+    /// Those of its `background` that hold the passage, or just the passage where they are long.
+    pub fn paragraphs(&self, background: &[String]) -> String {
+        const LONGEST: usize = 2000;
+        let parts = self.passage.iter().map(|excerpt| {
+            let paragraph = background[excerpt.paragraph].as_str();
+            if paragraph.len() > LONGEST { &paragraph[excerpt.span.clone()] } else { paragraph }
+        });
+        parts.dedup().join("\n\n")
+    }
+
     /// Whether the candidate is more likely correct than not, even when the verdict is unclear.
     pub fn best_guess(&self) -> bool {
         self.probability > 0.5

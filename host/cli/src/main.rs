@@ -1,6 +1,7 @@
 //! The `irac` command. Results go to stdout; progress and errors go to stderr.
 
 mod commands;
+mod data;
 mod options;
 mod report;
 mod terminal;
@@ -43,13 +44,13 @@ enum Command {
     },
     /// Print a document's blocks and sentences, as plugins see them
     Parse(parse::Arguments),
-    /// Judge each row of a data file, and print CSV
-    Predict(predict::Arguments),
+    /// Judge or label each row of a data file
+    Predict(data::Data),
     /// Score the model on a labelled data file
     Eval(eval::Arguments),
     /// Train a model on a labelled data file
     Train(train::Arguments),
-    /// Fetch the runtime and the model now, and not on first use
+    /// Fetch the runtime and the models now, and not on first use
     Setup,
     /// Show the model, device, plugins and paths
     Status(status::Arguments),
@@ -67,7 +68,12 @@ fn run(Cli { command, options }: Cli) -> Result<Outcome> {
     let home = Home::locate()?;
     // SAFETY: no thread has been started yet.
     unsafe { home.confine_libraries() };
-    let flags = options.into_layer()?;
+    let task = match &command {
+        Command::Predict(data) | Command::Eval(eval::Arguments { data, .. }) => Some(data.task),
+        Command::Train(arguments) => Some(arguments.data.task),
+        _ => None,
+    };
+    let flags = options.into_layer(task)?;
     match command {
         Command::Check(arguments) => return check::run(arguments, home, &flags),
         Command::Lsp { .. } => {

@@ -1,9 +1,10 @@
 //! The flags that override settings, on every command.
 
-use std::{env, str::FromStr};
+use std::{env, path::Path, str::FromStr};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use irac_classify::Task;
 use irac_engine::{AnswerLayer, Device, Layer, Reading};
 use strum::VariantNames;
 
@@ -13,15 +14,21 @@ pub struct Options {
     /// Where the model runs [default: auto]
     #[arg(long, global = true, value_parser = one_of::<Device>())]
     device: Option<Device>,
-    /// A checkpoint's folder, or its name on the Hugging Face hub
+    /// A checkpoint's folder, or its name on the Hugging Face hub; once for each task
     #[arg(long, global = true)]
-    model: Option<String>,
+    model: Vec<String>,
     /// How the background is read [default: best-passage]
     #[arg(long, global = true, value_parser = one_of::<Reading>())]
     reading: Option<Reading>,
     /// The probability that a verdict needs, from 0.5 to 1 [default: 0.7]
     #[arg(long, global = true)]
     threshold: Option<f32>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
 }
 
 pub fn one_of<T>() -> impl TypedValueParser<Value = T>
@@ -32,9 +39,22 @@ where
 }
 
 impl Options {
-    pub fn into_layer(self) -> Result<Layer> {
-        let Self { device, model, reading, threshold } = self;
-        Ok(Layer { device, runtime: None, answers: AnswerLayer { model, reading, threshold } }
-            .anchored(&env::current_dir()?))
+    /// A model is for the command's `task` if it has one, or else for the task that it was trained for.
+    pub fn into_layer(self, task: Option<Task>) -> Result<Layer> {
+        let Self { device, model: models, reading, threshold } = self;
+        let mut layer = Layer {
+            device,
+            answers: AnswerLayer { model: None, reading, threshold },
+            ..Layer::default()
+        };
+        for model in models {
+            let slot =
+                match task.map_or_else(|| Task::of(Path::new(&model)), |task| Ok(Some(task)))? {
+                    Some(Task::Roles) => &mut layer.roles.model,
+                    Some(Task::Answers) | None => &mut layer.answers.model,
+                };
+            ensure!(slot.replace(model).is_none(), "--model names two models for one task");
+        }
+        Ok(layer.anchored(&env::current_dir()?))
     }
 }

@@ -77,16 +77,18 @@ impl Bars {
 }
 
 impl Watch for Bars {
+    fn warn(&self, message: &str) {
+        self.clear();
+        warning(message);
+    }
+
     fn progress(&self, Progress { task, done, total }: Progress) {
         let message = task.to_string();
         let is_new = self
             .0
             .lock()
             .is_ok_and(|current| current.as_ref().is_none_or(|bar| bar.prefix() != message));
-        if is_new
-            && !io::stderr().is_terminal()
-            && matches!(task, Task::Download(_) | Task::Calibrate(_))
-        {
+        if is_new && !io::stderr().is_terminal() && task.is_slow() {
             self.say(&format!("{message}…"));
         }
         self.show(&message, String::new(), (done, total), matches!(task, Task::Download(_)));

@@ -128,7 +128,9 @@ impl Encoder {
         ensure!(values.iter().all(|value| value.is_finite()), "the model's output is not a number");
         let rows = values.chunks(values.len() / batch.sequences.len()).zip(&batch.sequences);
         let unpadded = rows.map(|(row, sequence)| match self.output {
-            Output::Hidden => row[..sequence.tokens.len() * self.config.hidden_size].to_vec(),
+            Output::Hidden | Output::EveryLayer => {
+                row[..sequence.tokens.len() * row.len() / batch.length].to_vec()
+            }
             Output::Logits => row.to_vec(),
         });
         Ok(unpadded.collect())

@@ -1,6 +1,8 @@
 //! The transformer, written once. Inference implements [`Ops`] by emitting an ONNX graph; training
 //! implements it on tensors that keep gradients.
 
+use std::ops::Range;
+
 use anyhow::Result;
 
 use crate::{Architecture, Config};
@@ -24,6 +26,8 @@ pub enum Side {
 pub enum Output {
     /// The last layer's vector for every token.
     Hidden,
+    /// Every layer's vector for every token, side by side.
+    EveryLayer,
     /// The classification head's score for each label.
     Logits,
 }
@@ -62,26 +66,34 @@ pub trait Ops {
     ) -> Self::Tensor;
 }
 
-pub fn forward<O: Ops>(ops: &mut O, config: &Config, output: Output) -> Result<O::Tensor> {
-    let embedded = embeddings(ops, config)?;
-    let hidden = layers(ops, config, 0, embedded, output == Output::Logits)?;
+/// The parts of the output, to be laid side by side.
+pub fn forward<O: Ops>(ops: &mut O, config: &Config, output: Output) -> Result<Vec<O::Tensor>> {
+    let (mut hidden, all) = (embeddings(ops, config)?, 0..config.num_hidden_layers);
     match output {
-        Output::Hidden => Ok(hidden),
-        Output::Logits => head(ops, config, &hidden),
+        Output::Hidden => Ok(vec![layers(ops, config, all, hidden, false)?]),
+        Output::EveryLayer => all
+            .map(|index| {
+                hidden = layers(ops, config, index..index + 1, hidden.clone(), false)?;
+                Ok(hidden.clone())
+            })
+            .collect(),
+        Output::Logits => {
+            let first_token = layers(ops, config, all, hidden, true)?;
+            Ok(vec![head(ops, config, &first_token)?])
+        }
     }
 }
 
-/// From layer `first` to the last. The head reads one token, so with `for_head` the last layer
-/// finishes no other.
+/// The head reads one token, so with `for_head` the last layer finishes no other.
 pub fn layers<O: Ops>(
     ops: &mut O,
     config: &Config,
-    first: usize,
+    indices: Range<usize>,
     mut hidden: O::Tensor,
     for_head: bool,
 ) -> Result<O::Tensor> {
     let distances = distance_embeddings(ops, config)?;
-    for index in first..config.num_hidden_layers {
+    for index in indices {
         let first_only = for_head && index + 1 == config.num_hidden_layers;
         hidden = layer(ops, config, index, hidden, distances.as_ref(), first_only)?;
     }

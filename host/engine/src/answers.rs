@@ -8,7 +8,7 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use irac_classify::{Calibration, Docket, Entailment, Judge, Judgement, Reading, Trained};
 use irac_encoder::{Checkpoint, Device, Runtime};
 use irac_train::AnswerSet;
@@ -45,6 +45,11 @@ impl AnswerModel {
         watch: &dyn Watch,
     ) -> Result<Self> {
         let folder = model.fetch(watch)?;
+        ensure!(
+            irac_classify::Task::of(folder)? != Some(irac_classify::Task::Roles),
+            "the model {} labels roles, and cannot judge answers",
+            model.name
+        );
         watch.step(Task::Load(&model.name), 0, 0)?;
         let entailment = Entailment::load(runtime, folder, device)
             .with_context(|| format!("cannot use the model {}", model.name))?;

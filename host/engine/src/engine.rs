@@ -3,21 +3,32 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Result, anyhow};
-use irac_classify::{Docket, Judgement, Reading};
+use irac_classify::{
+    Docket, Judgement, Reading,
+    roles::{Labeller, Role},
+};
 use irac_document::Document;
-use irac_encoder::{Device, DeviceChoice, Runtime};
-use irac_sandbox::{Code, Failure, Plugin};
+use irac_encoder::{DeviceChoice, Runtime};
+use irac_sandbox::{Code, Failure, Host, Plugin};
 
 use crate::{
-    Finding, Home, Model, RuntimeFiles, Settings, Watch, answers::AnswerModel, host::PluginHost,
-    plugins,
+    Annotations, Finding, Home, Model, RuntimeFiles, Settings, Subject, Task, Watch,
+    answers::AnswerModel, host::PluginHost, loaded::Loaded, plugins, roles,
 };
 
+/// A model is loaded when a plugin first needs it, so a document that is not legal writing costs no download.
 pub struct Engine {
     pub home: Home,
     pub plugins: Vec<Plugin>,
-    /// Loaded when a plugin first needs it, so a document with no answers costs no download.
-    answers: Mutex<Option<(String, Device, Arc<AnswerModel>)>>,
+    answers: Loaded<AnswerModel>,
+    roles: Loaded<Labeller>,
+}
+
+pub struct Labelled {
+    /// All that the model can give.
+    pub labels: Vec<String>,
+    /// By document, then by sentence.
+    pub roles: Vec<Vec<Role>>,
 }
 
 #[derive(Default)]
@@ -30,7 +41,12 @@ pub struct Report {
 
 impl Engine {
     pub fn new(home: Home) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self { plugins: plugins::load(&home)?, home, answers: Mutex::default() }))
+        Ok(Arc::new(Self {
+            plugins: plugins::load(&home)?,
+            home,
+            answers: Loaded::default(),
+            roles: Loaded::default(),
+        }))
     }
 
     pub fn codes(&self) -> impl Iterator<Item = &Code> {
@@ -44,22 +60,74 @@ impl Engine {
         settings: &Settings,
         watch: Arc<dyn Watch>,
     ) -> Result<Report> {
-        let host = Arc::new(PluginHost { engine: self.clone(), settings: settings.clone(), watch });
-        let mut report = Report::default();
+        let mut findings = Vec::new();
+        let failures = self.run_plugins(
+            settings,
+            watch,
+            |plugin, host| plugin.check(document, host),
+            |name, found, subjects| {
+                findings
+                    .extend(found.into_iter().map(|finding| Finding::new(name, finding, subjects)));
+            },
+        )?;
+        findings.sort_by_key(|finding| (finding.span.start, finding.span.end));
+        Ok(Report { findings, failures })
+    }
+
+    /// Fails as [`Self::check`] does.
+    pub fn annotate(
+        self: &Arc<Self>,
+        document: &Document,
+        settings: &Settings,
+        watch: Arc<dyn Watch>,
+    ) -> Result<Annotations> {
+        let mut all = Annotations::default();
+        let run = |plugin: &Plugin, host| plugin.annotate(document, host);
+        all.failures = self.run_plugins(settings, watch, run, |name, more, subjects| {
+            all.extend(name, more, subjects)
+        })?;
+        Ok(all)
+    }
+
+    /// Returns the failures that are the plugins' own.
+    fn run_plugins<T>(
+        self: &Arc<Self>,
+        settings: &Settings,
+        watch: Arc<dyn Watch>,
+        run: impl Fn(&Plugin, Arc<dyn Host>) -> Result<T, Failure>,
+        mut take: impl FnMut(&str, T, &[Subject]),
+    ) -> Result<Vec<anyhow::Error>> {
+        let mut failures = Vec::new();
         for plugin in &self.plugins {
+            let (engine, settings, watch) = (self.clone(), settings.clone(), watch.clone());
+            let host = Arc::new(PluginHost { engine, settings, watch, subjects: Mutex::default() });
             let name = &plugin.description.name;
-            match plugin.check(document, host.clone()) {
-                Ok(findings) => report
-                    .findings
-                    .extend(findings.into_iter().map(|finding| Finding::new(name, finding))),
+            match run(plugin, host.clone()) {
+                Ok(result) => take(
+                    name,
+                    result,
+                    &host.subjects.lock().unwrap_or_else(PoisonError::into_inner),
+                ),
                 Err(Failure::Host(error)) => return Err(error),
-                Err(failure) => {
-                    report.failures.push(anyhow!("the plugin {name} was stopped: {failure}"))
-                }
+                Err(failure) => failures.push(anyhow!("the plugin {name} was stopped: {failure}")),
             }
         }
-        report.findings.sort_by_key(|finding| (finding.span.start, finding.span.end));
-        Ok(report)
+        Ok(failures)
+    }
+
+    pub fn label(
+        &self,
+        documents: &[Vec<String>],
+        settings: &Settings,
+        watch: &dyn Watch,
+    ) -> Result<Labelled> {
+        let labeller = self.roles.get(&settings.roles_model, settings.device, || {
+            let (runtime, choice) = self.device(settings, watch)?;
+            roles::load(&self.home, runtime, choice.device, &settings.roles_model, watch)
+        })?;
+        let roles = labeller
+            .label(documents, &|done, total| watch.step(Task::Label, done as u64, total as u64))?;
+        Ok(Labelled { labels: labeller.model.manifest.labels.clone(), roles })
     }
 
     /// By question, then by candidate.
@@ -87,15 +155,10 @@ impl Engine {
     }
 
     fn answer_model(&self, settings: &Settings, watch: &dyn Watch) -> Result<Arc<AnswerModel>> {
-        let mut loaded = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
-        loaded.take_if(|(name, device, _)| *name != settings.model || *device != settings.device);
-        if let Some((.., model)) = &*loaded {
-            return Ok(model.clone());
-        }
-        let model = Model::locate(&self.home, &settings.model)?;
-        let (runtime, choice) = self.device(settings, watch)?;
-        let model = Arc::new(AnswerModel::load(&self.home, runtime, choice.device, model, watch)?);
-        *loaded = Some((settings.model.clone(), settings.device, model.clone()));
-        Ok(model)
+        self.answers.get(&settings.model, settings.device, || {
+            let model = Model::locate(&self.home, &settings.model)?;
+            let (runtime, choice) = self.device(settings, watch)?;
+            AnswerModel::load(&self.home, runtime, choice.device, model, watch)
+        })
     }
 }

@@ -4,6 +4,8 @@ use irac_document::{Document, Span};
 use irac_sandbox as sandbox;
 use serde::Serialize;
 
+use crate::Subject;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -31,6 +33,7 @@ pub struct Finding {
     pub probability: Option<f32>,
     pub evidence: Vec<Span>,
     pub related: Vec<Related>,
+    pub subject: Option<Subject>,
 }
 
 /// A place that a finding points to, in words fit to quote.
@@ -63,10 +66,11 @@ impl Finding {
         notes
     }
 
-    pub(crate) fn new(plugin: &str, finding: sandbox::Finding) -> Self {
+    pub(crate) fn new(plugin: &str, finding: sandbox::Finding, subjects: &[Subject]) -> Self {
         Self {
             plugin: plugin.into(),
             code: finding.code,
+            subject: finding.subject.map(|at| subjects[at as usize].clone()),
             severity: match finding.severity {
                 sandbox::Severity::Error => Severity::Error,
                 sandbox::Severity::Warning => Severity::Warning,

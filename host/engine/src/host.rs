@@ -1,17 +1,42 @@
-//! What the engine does for a plugin during one check.
+//! What the engine does for a plugin during one run.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 use irac_classify::{Candidate, Docket, Judgement, Question, Verdict};
-use irac_sandbox::{Host, answers as wit};
+use irac_sandbox::{Host, answers as wit, roles};
 
 use crate::{Cancelled, Engine, Settings, Watch};
+
+/// What a model was asked about, by which the user can correct it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Subject {
+    Answer {
+        question: String,
+        candidate: String,
+        /// The paragraphs that hold the deciding passage.
+        law: String,
+    },
+    Sentence {
+        text: String,
+        /// All that the model can give.
+        labels: Arc<[String]>,
+    },
+}
 
 pub struct PluginHost {
     pub engine: Arc<Engine>,
     pub settings: Settings,
     pub watch: Arc<dyn Watch>,
+    pub subjects: Mutex<Vec<Subject>>,
+}
+
+impl PluginHost {
+    fn number(&self, subject: Subject) -> u32 {
+        let mut subjects = self.subjects.lock().unwrap_or_else(PoisonError::into_inner);
+        subjects.push(subject);
+        subjects.len() as u32 - 1
+    }
 }
 
 impl Host for PluginHost {
@@ -23,9 +48,38 @@ impl Host for PluginHost {
         let docket =
             Docket { backgrounds, questions: questions.into_iter().map(question).collect() };
         let judgements = self.engine.judge(&docket, &self.settings, &*self.watch)?;
-        Ok(judgements
-            .into_iter()
-            .map(|rivals| rivals.into_iter().map(judgement).collect())
+        let rivals = |(question, judgements): (&Question, Vec<Judgement>)| {
+            let judged = question.candidates.iter().zip(judgements).map(|(candidate, judged)| {
+                let law = judged.paragraphs(&docket.backgrounds[question.background]);
+                let subject = Subject::Answer {
+                    question: question.text.clone(),
+                    candidate: candidate.text.clone(),
+                    law,
+                };
+                judgement(judged, self.number(subject))
+            });
+            judged.collect()
+        };
+        Ok(docket.questions.iter().zip(judgements).map(rivals).collect())
+    }
+
+    fn label(&self, documents: Vec<Vec<String>>) -> Result<Vec<Vec<roles::Role>>> {
+        let labelled = self.engine.label(&documents, &self.settings, &*self.watch)?;
+        let labels: Arc<[String]> = labelled.labels.into();
+        let role = |(text, role): (String, irac_classify::roles::Role)| roles::Role {
+            label: role.label,
+            probability: role.probability,
+            is_corrected: role.is_corrected,
+            examples: role
+                .examples
+                .into_iter()
+                .map(|example| roles::Example { label: example.label, text: example.text })
+                .collect(),
+            subject: self.number(Subject::Sentence { text, labels: labels.clone() }),
+        };
+        let documents = documents.into_iter().zip(labelled.roles);
+        Ok(documents
+            .map(|(texts, roles)| texts.into_iter().zip(roles).map(role).collect())
             .collect())
     }
 
@@ -47,7 +101,7 @@ fn question(question: wit::Question) -> Question {
     }
 }
 
-fn judgement(judgement: Judgement) -> wit::Judgement {
+fn judgement(judgement: Judgement, subject: u32) -> wit::Judgement {
     let passage = judgement.passage.iter().map(|excerpt| wit::Excerpt {
         paragraph: excerpt.paragraph as u32,
         span: (&excerpt.span).into(),
@@ -60,5 +114,7 @@ fn judgement(judgement: Judgement) -> wit::Judgement {
             Verdict::Unclear => wit::Verdict::Unclear,
         },
         passage: passage.collect(),
+        is_corrected: judgement.is_corrected,
+        subject,
     }
 }

@@ -32,6 +32,10 @@ impl std::fmt::Display for Refused {
     }
 }
 
+fn refusal_file(home: &Home, name: &str) -> PathBuf {
+    home.cache.join(REFUSALS).join(name.replace('/', "--"))
+}
+
 pub struct Model {
     pub name: String,
     pub folder: PathBuf,
@@ -78,22 +82,17 @@ impl Model {
     }
 
     /// Fetches the model or, if the hub refuses it and it has one, its substitute. That choice is
-    /// told to `warn` once, and stands until [`Self::forget_refusals`].
-    pub fn fetch_or_substitute(
-        home: &Home,
-        name: &str,
-        watch: &dyn Watch,
-        warn: impl Fn(&str),
-    ) -> Result<Self> {
+    /// told once, and stands until [`Self::forget_refusals`].
+    pub fn fetch_or_substitute(home: &Home, name: &str, watch: &dyn Watch) -> Result<Self> {
         let fetched = |name: &str| {
             Self::locate(home, name).and_then(|model| model.fetch(watch).map(drop).map(|()| model))
         };
         let Some(substitute) = PINS.substitutes.get(name) else { return fetched(name) };
-        let refusal = home.cache.join(REFUSALS).join(name.replace('/', "--"));
+        let refusal = refusal_file(home, name);
         if !refusal.exists() {
             match fetched(name) {
                 Err(error) if error.is::<Refused>() => {
-                    warn(&format!(
+                    watch.warn(&format!(
                         "the hub refuses {name}, so irac will use {substitute} in its place until `irac setup` is run again"
                     ));
                     fs::create_dir_all(home.cache.join(REFUSALS))?;
@@ -103,6 +102,12 @@ impl Model {
             }
         }
         fetched(substitute)
+    }
+
+    /// The model, or its substitute if the hub is known to refuse it.
+    pub fn locate_or_substitute(home: &Home, name: &str) -> Result<Self> {
+        let substitute = PINS.substitutes.get(name).filter(|_| refusal_file(home, name).exists());
+        Self::locate(home, substitute.map_or(name, String::as_str))
     }
 
     pub fn forget_refusals(home: &Home) -> Result<()> {

@@ -12,6 +12,7 @@ pub static PINS: LazyLock<Pins> = LazyLock::new(|| {
 #[serde(rename_all = "kebab-case")]
 pub struct Pins {
     pub default_answers_model: String,
+    pub default_roles_encoder: String,
     /// For a checkpoint that the hub may refuse, one with the same architecture.
     pub substitutes: BTreeMap<String, String>,
     /// By name on the hub.

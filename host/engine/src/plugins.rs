@@ -5,8 +5,10 @@ use irac_sandbox::{Limits, Plugin, Sandbox};
 
 use crate::Home;
 
-const BUNDLED: [(&str, &[u8]); 1] =
-    [("answers", include_bytes!("../../../plugin/built/answers.wasm"))];
+const BUNDLED: [(&str, &[u8]); 2] = [
+    ("answers", include_bytes!("../../../plugin/built/answers.wasm")),
+    ("roles", include_bytes!("../../../plugin/built/roles.wasm")),
+];
 
 pub fn load(home: &Home) -> Result<Vec<Plugin>> {
     let cache = home.cache.join("plugins");

@@ -19,6 +19,8 @@ pub struct Settings {
     pub runtime: Option<PathBuf>,
     /// A folder, or a name on the hub.
     pub model: String,
+    /// A role model's folder, or an encoder for the starter's head.
+    pub roles_model: String,
     /// None leaves it to the model.
     pub reading: Option<Reading>,
     pub threshold: f32,
@@ -33,6 +35,13 @@ pub struct Layer {
     pub device: Option<Device>,
     pub runtime: Option<PathBuf>,
     pub answers: AnswerLayer,
+    pub roles: RoleLayer,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+pub struct RoleLayer {
+    pub model: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
@@ -50,6 +59,7 @@ impl Default for Settings {
             device: Device::Auto,
             runtime: None,
             model,
+            roles_model: PINS.default_roles_encoder.clone(),
             reading: None,
             threshold: irac_classify::DEFAULT_THRESHOLD,
             ignored: None,
@@ -88,6 +98,7 @@ impl Settings {
             layer.device.take().map(|_| "device"),
             layer.runtime.take().map(|_| "runtime"),
             layer.answers.model.take().map(|_| "answers.model"),
+            layer.roles.model.take().map(|_| "roles.model"),
         ];
         let refused: Vec<&str> = refused.into_iter().flatten().collect();
         self.ignored = (!refused.is_empty()).then(|| {
@@ -102,11 +113,12 @@ impl Settings {
     }
 
     pub fn apply(&mut self, layer: &Layer) -> Result<()> {
-        let Layer { device, runtime, answers: AnswerLayer { model, reading, threshold } } =
+        let Layer { device, runtime, answers: AnswerLayer { model, reading, threshold }, roles } =
             layer.clone();
         self.device = device.unwrap_or(self.device);
         self.runtime = runtime.or(self.runtime.take());
         self.model = model.unwrap_or_else(|| self.model.clone());
+        self.roles_model = roles.model.unwrap_or_else(|| self.roles_model.clone());
         self.reading = reading.or(self.reading);
         self.threshold = threshold.unwrap_or(self.threshold);
         ensure!(
@@ -143,6 +155,7 @@ impl Layer {
     pub fn anchored(mut self, folder: &Path) -> Self {
         self.runtime = self.runtime.map(|runtime| folder.join(runtime));
         self.answers.model = self.answers.model.map(|model| Model::anchored(model, folder));
+        self.roles.model = self.roles.model.map(|model| Model::anchored(model, folder));
         self
     }
 }

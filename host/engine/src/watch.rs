@@ -10,7 +10,16 @@ pub enum Task<'a> {
     Download(&'a str),
     Load(&'a str),
     Calibrate(&'a str),
+    FitRoles(&'a str),
     Judge,
+    Label,
+}
+
+impl Task<'_> {
+    /// It happens once, and may take minutes.
+    pub fn is_slow(self) -> bool {
+        matches!(self, Self::Download(_) | Self::Calibrate(_) | Self::FitRoles(_))
+    }
 }
 
 impl fmt::Display for Task<'_> {
@@ -19,6 +28,8 @@ impl fmt::Display for Task<'_> {
             Self::Download(name) => write!(formatter, "Downloading {name}"),
             Self::Load(name) => write!(formatter, "Loading {name}"),
             Self::Calibrate(name) => write!(formatter, "Calibrating {name}"),
+            Self::FitRoles(name) => write!(formatter, "Fitting the role head on {name}"),
+            Self::Label => write!(formatter, "Labelling roles"),
             Self::Judge => write!(formatter, "Checking answers"),
         }
     }
@@ -35,6 +46,8 @@ pub struct Progress<'a> {
 pub trait Watch: Send + Sync {
     fn progress(&self, progress: Progress);
 
+    fn warn(&self, message: &str);
+
     /// `task` is what is being done, if the engine is busy with one.
     fn is_cancelled(&self, _task: Option<Task>) -> bool {
         false
@@ -45,6 +58,8 @@ pub struct Unwatched;
 
 impl Watch for Unwatched {
     fn progress(&self, _: Progress) {}
+
+    fn warn(&self, _: &str) {}
 }
 
 impl dyn Watch + '_ {

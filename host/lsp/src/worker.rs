@@ -57,6 +57,8 @@ impl Control {
 }
 
 impl Watch for Control {
+    fn warn(&self, _: &str) {}
+
     fn progress(&self, Progress { task, done, total }: Progress) {
         let (message, mut last) =
             (task.to_string(), self.last_report.lock().unwrap_or_else(PoisonError::into_inner));

@@ -13,9 +13,11 @@ mod bindings {
 pub use bindings::{
     Code, Description,
     irac::plugin::{
+        annotations::{Annotations, Label, Section, Tone},
         answers,
         documents::Span,
         findings::{Finding, Related, Severity},
+        roles,
     },
 };
 pub use limits::Limits;

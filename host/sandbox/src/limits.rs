@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use crate::{Description, Finding, Severity, Span};
+use crate::{Annotations, Description, Finding, Section, Severity, Span};
 
 #[derive(Clone, Debug)]
 pub struct Limits {
@@ -16,6 +16,7 @@ pub struct Limits {
     pub output_bytes: usize,
     pub model_calls: usize,
     pub candidates: usize,
+    pub sentences: usize,
 }
 
 impl Default for Limits {
@@ -27,55 +28,108 @@ impl Default for Limits {
             output_bytes: 64 << 20,
             model_calls: 100,
             candidates: 20_000,
+            sentences: 50_000,
         }
     }
 }
 
 impl Limits {
-    /// Errors never quote the plugin's strings, which may hold the document's words.
-    pub(crate) fn admit(
+    pub(crate) fn admit_findings(
         &self,
         findings: &mut [Finding],
         description: &Description,
-        text: &str,
+        mut output: Output,
     ) -> Result<()> {
         ensure!(
             findings.len() <= self.findings,
             "it returned more than {} findings",
             self.findings
         );
-        let mut bytes = 0;
         for finding in findings {
             let related = finding.related.iter().map(|related| &related.span);
-            for &Span { start, end } in related.chain(&finding.evidence).chain([&finding.span]) {
-                let (start, end) = (start as usize, end as usize);
-                ensure!(
-                    start <= end && end <= text.len(),
-                    "it marked bytes {start} to {end}, outside the text"
-                );
-                ensure!(
-                    text.get(start..end).is_some(),
-                    "it marked bytes {start} to {end}, which splits a character"
-                );
-                bytes += end - start;
-            }
+            related
+                .chain(&finding.evidence)
+                .chain([&finding.span])
+                .try_for_each(|span| output.span(span))?;
             ensure!(
                 description.codes.iter().any(|code| code.id == finding.code),
                 "it used a code that it had not declared"
             );
-            if let Some(probability) = finding.probability {
-                ensure!((0.0..=1.0).contains(&probability), "it gave a probability outside 0 to 1");
-                if finding.severity == Severity::Error {
-                    finding.severity = Severity::Warning;
-                }
+            output.guess(finding.probability, finding.subject)?;
+            if finding.probability.is_some() && finding.severity == Severity::Error {
+                finding.severity = Severity::Warning;
             }
-            bytes += finding.message.len();
+            output.bytes += finding.message.len();
+            self.admit_size(&output)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn admit_annotations(
+        &self,
+        Annotations { labels, outline }: &Annotations,
+        mut output: Output,
+    ) -> Result<()> {
+        for label in labels {
+            output.span(&label.span)?;
+            output.guess(label.probability, label.subject)?;
+            self.admit_size(&output)?;
+        }
+        for Section { span, heading, .. } in outline {
+            output.span(span)?;
+            output.span(heading)?;
             ensure!(
-                bytes <= self.output_bytes,
-                "its findings hold more than {} MiB of text",
-                self.output_bytes >> 20
+                span.start <= heading.start && heading.end <= span.end,
+                "it put a heading outside its section"
             );
         }
+        Ok(())
+    }
+
+    fn admit_size(&self, output: &Output) -> Result<()> {
+        ensure!(
+            output.bytes <= self.output_bytes,
+            "its findings hold more than {} MiB of text",
+            self.output_bytes >> 20
+        );
+        Ok(())
+    }
+}
+
+/// What a run's results are checked against. Errors never quote the plugin's strings, which may hold
+/// the document's words.
+pub(crate) struct Output<'a> {
+    pub text: &'a str,
+    /// How many the host gave out.
+    pub subjects: usize,
+    /// Marked or quoted so far.
+    pub bytes: usize,
+}
+
+impl Output<'_> {
+    fn span(&mut self, &Span { start, end }: &Span) -> Result<()> {
+        let (start, end) = (start as usize, end as usize);
+        ensure!(
+            start <= end && end <= self.text.len(),
+            "it marked bytes {start} to {end}, outside the text"
+        );
+        ensure!(
+            self.text.get(start..end).is_some(),
+            "it marked bytes {start} to {end}, which splits a character"
+        );
+        self.bytes += end - start;
+        Ok(())
+    }
+
+    fn guess(&self, probability: Option<f32>, subject: Option<u32>) -> Result<()> {
+        ensure!(
+            probability.is_none_or(|probability| (0.0..=1.0).contains(&probability)),
+            "it gave a probability outside 0 to 1"
+        );
+        ensure!(
+            subject.is_none_or(|subject| (subject as usize) < self.subjects),
+            "it named a subject that it had not been given"
+        );
         Ok(())
     }
 }

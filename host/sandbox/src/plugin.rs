@@ -15,10 +15,10 @@ use irac_document::Document;
 use wasmtime::{Store, Trap, UpdateDeadline};
 
 use crate::{
-    Description, Finding, Host, Limits,
+    Annotations, Description, Finding, Host, Limits,
     bindings::{self, PluginPre},
     convert,
-    limits::admit_description,
+    limits::{Output, admit_description},
     state::State,
 };
 
@@ -70,29 +70,48 @@ pub struct Plugin {
 
 impl Plugin {
     pub(crate) fn new(linked: PluginPre<State>, limits: Limits) -> Result<Self> {
-        let description = run(&linked, &limits, None, |plugin, store| plugin.call_describe(store))?;
+        let (description, _) =
+            run(&linked, &limits, None, |plugin, store| plugin.call_describe(store))?;
         admit_description(&description)?;
         Ok(Self { description, linked, limits })
     }
 
     pub fn check(&self, document: &Document, host: Arc<dyn Host>) -> Result<Vec<Finding>, Failure> {
         let argument = convert::document(document);
-        let mut findings = run(&self.linked, &self.limits, Some(host), |plugin, store| {
-            plugin.call_check(store, &argument)
-        })?;
+        let (mut findings, subjects) =
+            run(&self.linked, &self.limits, Some(host), |plugin, store| {
+                plugin.call_check(store, &argument)
+            })?;
+        let output = Output { text: &document.text, subjects, bytes: 0 };
         self.limits
-            .admit(&mut findings, &self.description, &document.text)
+            .admit_findings(&mut findings, &self.description, output)
             .map_err(Failure::Plugin)?;
         Ok(findings)
     }
+
+    pub fn annotate(
+        &self,
+        document: &Document,
+        host: Arc<dyn Host>,
+    ) -> Result<Annotations, Failure> {
+        let argument = convert::document(document);
+        let (annotations, subjects) =
+            run(&self.linked, &self.limits, Some(host), |plugin, store| {
+                plugin.call_annotate(store, &argument)
+            })?;
+        let output = Output { text: &document.text, subjects, bytes: 0 };
+        self.limits.admit_annotations(&annotations, output).map_err(Failure::Plugin)?;
+        Ok(annotations)
+    }
 }
 
+/// Also returns how many subjects the plugin was given.
 fn run<T>(
     linked: &PluginPre<State>,
     limits: &Limits,
     host: Option<Arc<dyn Host>>,
     call: impl FnOnce(&bindings::Plugin, &mut Store<State>) -> wasmtime::Result<T>,
-) -> Result<T, Failure> {
+) -> Result<(T, usize), Failure> {
     let engine = linked.engine();
     let mut store = Store::new(engine, State::new(host, limits.clone()));
     store.limiter(|state| state);
@@ -110,6 +129,6 @@ fn run<T>(
             }
         });
         let result = linked.instantiate(&mut store).and_then(|plugin| call(&plugin, &mut store));
-        result.map_err(|error| Failure::new(error, limits))
+        Ok((result.map_err(|error| Failure::new(error, limits))?, store.data().subjects()))
     })
 }

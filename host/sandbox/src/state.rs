@@ -8,12 +8,13 @@ use wasmtime::ResourceLimiter;
 use crate::{
     Failure, Limits,
     answers::{self, Judgement, Question},
-    bindings::irac::plugin::{documents, findings, host},
+    bindings::irac::plugin::{annotations, documents, findings, host},
+    roles::{self, Role},
 };
 
 const TABLE_ENTRIES: usize = 100_000;
 
-/// The services behind the interface.
+/// The services behind the interface, for one run. It numbers subjects from 0, as it gives them out.
 pub trait Host: Send + Sync {
     /// Every question's background is in range.
     fn judge(
@@ -21,6 +22,8 @@ pub trait Host: Send + Sync {
         backgrounds: Vec<Vec<String>>,
         questions: Vec<Question>,
     ) -> anyhow::Result<Vec<Vec<Judgement>>>;
+
+    fn label(&self, documents: Vec<Vec<String>>) -> anyhow::Result<Vec<Vec<Role>>>;
 
     /// An error, once the result is no longer wanted.
     fn still_wanted(&self) -> anyhow::Result<()>;
@@ -35,6 +38,7 @@ pub struct State {
     table_entries: usize,
     model_calls: usize,
     candidates: usize,
+    sentences: usize,
 }
 
 fn broke(cause: String) -> wasmtime::Error {
@@ -52,6 +56,7 @@ impl State {
             table_entries: 0,
             model_calls: 0,
             candidates: 0,
+            sentences: 0,
         }
     }
 
@@ -102,32 +107,59 @@ impl host::Host for State {
     }
 }
 
+impl annotations::Host for State {}
+
+impl State {
+    /// The time that the model takes is not the plugin's.
+    fn call_model<T>(
+        &mut self,
+        call: impl FnOnce(&dyn Host) -> anyhow::Result<T>,
+    ) -> wasmtime::Result<T> {
+        let Limits { model_calls, candidates, sentences, .. } = self.limits;
+        self.model_calls += 1;
+        if self.model_calls > model_calls {
+            return Err(broke(format!("it called the model more than {model_calls} times")));
+        }
+        for (count, limit, what) in
+            [(self.candidates, candidates, "candidates"), (self.sentences, sentences, "sentences")]
+        {
+            if count > limit {
+                return Err(broke(format!("it asked about more than {limit} {what}")));
+            }
+        }
+        let host = self
+            .host
+            .as_deref()
+            .ok_or_else(|| broke("it called the model while describing itself".into()))?;
+        let start = Instant::now();
+        let result = call(host).map_err(Failure::Host)?;
+        self.deadline += start.elapsed();
+        Ok(result)
+    }
+
+    pub fn subjects(&self) -> usize {
+        self.candidates + self.sentences
+    }
+}
+
 impl answers::Host for State {
     fn judge(
         &mut self,
         backgrounds: Vec<Vec<String>>,
         questions: Vec<Question>,
     ) -> wasmtime::Result<Vec<Vec<Judgement>>> {
-        let Limits { model_calls, candidates, .. } = self.limits;
-        self.model_calls += 1;
         self.candidates +=
             questions.iter().map(|question| question.candidates.len()).sum::<usize>();
-        if self.model_calls > model_calls {
-            return Err(broke(format!("it called the model more than {model_calls} times")));
-        }
-        if self.candidates > candidates {
-            return Err(broke(format!("it asked about more than {candidates} candidates")));
-        }
         if questions.iter().any(|question| question.background as usize >= backgrounds.len()) {
             return Err(broke("it named a background that it had not given".into()));
         }
-        let host = self
-            .host
-            .as_ref()
-            .ok_or_else(|| broke("it called the model while describing itself".into()))?;
-        let start = Instant::now();
-        let judgements = host.judge(backgrounds, questions).map_err(Failure::Host)?;
-        self.deadline += start.elapsed();
-        Ok(judgements)
+        self.call_model(|host| host.judge(backgrounds, questions))
+    }
+}
+
+impl roles::Host for State {
+    fn label(&mut self, documents: Vec<Vec<String>>) -> wasmtime::Result<Vec<Vec<Role>>> {
+        self.sentences += documents.iter().map(Vec::len).sum::<usize>();
+        self.call_model(|host| host.label(documents))
     }
 }

@@ -1,6 +1,9 @@
 //! A checkpoint to start from, with the data made ready for it.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fmt::Debug,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, ensure};
 use irac_classify::Labels;
@@ -8,7 +11,7 @@ use irac_encoder::{Checkpoint, Device, Runtime, Tensor, Tokenizer, transformer::
 use sha2::{Digest, Sha256};
 
 use crate::{
-    Event, Example, Labelled, Network, Observer, Recipe,
+    Example, Labelled, Network, Observer, Recipe,
     examples::{examples, run_frozen_layers},
     fit::{Fit, State},
 };
@@ -45,7 +48,7 @@ impl std::error::Error for Interrupted {}
 
 impl Base {
     /// Changes with anything that would change a run's result.
-    pub(crate) fn fingerprint(&self, recipe: &Recipe, data: &[&Labelled]) -> Result<String> {
+    pub(crate) fn fingerprint(&self, recipe: &impl Debug, data: &impl Debug) -> Result<String> {
         let described = format!(
             "{} {recipe:?} {data:?} {}",
             env!("CARGO_PKG_VERSION"),
@@ -74,10 +77,7 @@ impl Base {
             sets.iter().all(|set| !set.is_empty()),
             "every answer only refers to others, so there is nothing to learn from"
         );
-        let on_progress = |done, total| {
-            observer.on(Event::Working("Running the frozen layers", done, total));
-            if observer.is_interrupted() { Err(Interrupted.into()) } else { Ok(()) }
-        };
+        let on_progress = |done, total| observer.working("Running the frozen layers", done, total);
         let layers = recipe.first_layer(checkpoint.config.num_hidden_layers);
         // In the precision that they will be served in, so that the layers above learn from what they will get.
         run_frozen_layers(
@@ -92,7 +92,7 @@ impl Base {
 }
 
 impl Prepared {
-    pub fn fit<'a>(&'a self, recipe: &'a Recipe, observer: &'a dyn Observer) -> Fit<'a> {
+    pub fn fit<'a>(&'a self, recipe: &'a Recipe, observer: &'a dyn Observer) -> Fit<'a, Network> {
         Fit { recipe, train: &self.sets[0], dev: &self.sets[1], observer }
     }
 
@@ -100,7 +100,7 @@ impl Prepared {
     pub fn network(&self, recipe: &Recipe, machine: &Machine) -> Result<(Checkpoint, Network)> {
         let mut checkpoint = self.checkpoint.clone();
         if Labels::of(&checkpoint).is_none() {
-            add_head(&mut checkpoint, recipe.seed);
+            add_head(&mut checkpoint, recipe.schedule.seed);
         }
         let network = Network::new(
             &checkpoint,
@@ -112,7 +112,7 @@ impl Prepared {
     }
 
     /// A base that can already judge is the one to beat. A new head is not, since it would only guess.
-    pub fn start(&self, fit: &Fit, network: &Network) -> Result<State> {
+    pub fn start(&self, fit: &Fit<Network>, network: &mut Network) -> Result<State> {
         let mut state = State::default();
         if Labels::of(&self.checkpoint).is_some() {
             fit.evaluate(network, &mut state)?;

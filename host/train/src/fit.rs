@@ -3,10 +3,11 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use burn::tensor::Device;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::{Example, Network, Optimizer, Recipe, metrics, tensors::Parameters};
+use crate::{Interrupted, Optimizer, Schedule, tensors::Parameters};
 
 pub enum Event<'a> {
     /// Work outside the loop, with how much of how much is done.
@@ -37,9 +38,15 @@ pub enum Event<'a> {
 pub trait Observer {
     fn on(&self, event: Event);
     fn is_interrupted(&self) -> bool;
+
+    /// Reports work outside the loop, and fails if it should stop.
+    fn working(&self, what: &'static str, done: usize, total: usize) -> Result<()> {
+        self.on(Event::Working(what, done, total));
+        if self.is_interrupted() { Err(Interrupted.into()) } else { Ok(()) }
+    }
 }
 
-/// With a threshold of one half, before calibration.
+/// Of the best guesses, before calibration.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Figures {
     pub macro_f1: f64,
@@ -48,28 +55,25 @@ pub struct Figures {
     pub loss: f64,
 }
 
-impl Figures {
-    pub fn of(network: &Network, examples: &[Example]) -> Result<Self> {
-        let scored = network
-            .scores(examples)?
-            .into_iter()
-            .map(f64::from)
-            .zip(examples.iter().map(|example| example.label))
-            .collect_vec();
-        let guessed = scored.iter().map(|&(score, label)| (score > 0.0, label)).collect_vec();
-        let softplus = |x: f64| x.max(0.0) + (-x.abs()).exp().ln_1p();
-        let loss: f64 =
-            scored.iter().map(|&(score, label)| softplus(if label { -score } else { score })).sum();
-        ensure!(
-            loss.is_finite(),
-            "the loss on dev turned NaN or infinite: try a lower --learning-rate"
-        );
-        Ok(Self {
-            macro_f1: metrics::macro_f1(&guessed),
-            accuracy: metrics::accuracy(&guessed),
-            loss: loss / scored.len() as f64,
-        })
-    }
+/// What the loop trains.
+pub trait Learner {
+    type Example;
+    type Recipe;
+
+    fn schedule(recipe: &Self::Recipe) -> Schedule;
+    /// In proportion to the time that an example takes.
+    fn work(example: &Self::Example) -> usize;
+    fn device(&self) -> &Device;
+    /// All that changes as it learns.
+    fn parameters(&mut self) -> &mut Parameters;
+    /// The batch's mean loss, and its gradients.
+    fn study(
+        &mut self,
+        batch: &[&Self::Example],
+        recipe: &Self::Recipe,
+        random: &mut fastrand::Rng,
+    ) -> Result<(f32, Parameters)>;
+    fn figures(&self, examples: &[Self::Example]) -> Result<Figures>;
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -110,65 +114,80 @@ pub struct State {
     pub best: Parameters,
 }
 
-pub struct Fit<'a> {
-    pub recipe: &'a Recipe,
-    pub train: &'a [Example],
-    pub dev: &'a [Example],
+pub struct Fit<'a, L: Learner> {
+    pub recipe: &'a L::Recipe,
+    pub train: &'a [L::Example],
+    /// If there is none, every epoch is run and the last is kept.
+    pub dev: &'a [L::Example],
     pub observer: &'a dyn Observer,
 }
 
-impl Fit<'_> {
+impl<L: Learner> Fit<'_, L> {
     /// Records the network as it is, and keeps it if it is the best so far.
-    pub fn evaluate(&self, network: &Network, state: &mut State) -> Result<()> {
+    pub fn evaluate(&self, network: &mut L, state: &mut State) -> Result<()> {
+        if self.dev.is_empty() {
+            state.best = network.parameters().clone();
+            return Ok(());
+        }
         let steps_done = state.history.losses.len();
         let epoch = Epoch {
             number: steps_done.div_ceil(self.steps_per_epoch()),
             steps_done,
-            dev: Figures::of(network, self.dev)?,
+            dev: network.figures(self.dev)?,
         };
+        ensure!(
+            epoch.dev.loss.is_finite(),
+            "the loss on dev turned NaN or infinite: try a lower --learning-rate"
+        );
         self.observer.on(Event::Epoch(&epoch));
         state.history.epochs.push(epoch);
         if state.history.best() == state.history.epochs.last() {
-            state.best = network.trained.clone();
+            state.best = network.parameters().clone();
         }
         Ok(())
     }
 
     fn steps_per_epoch(&self) -> usize {
-        self.train.len().div_ceil(self.recipe.batch_size)
+        self.train.len().div_ceil(L::schedule(self.recipe).batch_size)
     }
 
     /// Goes on from `state`. Returns false if it was interrupted.
     pub fn run(
         &self,
-        network: &mut Network,
+        network: &mut L,
         state: &mut State,
-        mut after_epoch: impl FnMut(&Network, &State) -> Result<()>,
+        mut after_epoch: impl FnMut(&mut L, &State) -> Result<()>,
     ) -> Result<bool> {
-        let (recipe, per_epoch) = (self.recipe, self.steps_per_epoch());
-        let epochs = recipe.epochs_for(self.train.len());
+        let (schedule, per_epoch) = (L::schedule(self.recipe), self.steps_per_epoch());
+        let epochs = schedule.epochs_for(self.train.len());
         let (first, steps) = (state.history.losses.len(), epochs * per_epoch);
         for epoch in first / per_epoch..epochs {
-            if state.history.epochs_without_gain() >= recipe.patience {
+            if state.history.epochs_without_gain() >= schedule.patience {
                 break;
             }
             let mut order = self.train.iter().collect_vec();
-            fastrand::Rng::with_seed(!(u64::from(recipe.seed) << 32 | epoch as u64))
+            fastrand::Rng::with_seed(!(u64::from(schedule.seed) << 32 | epoch as u64))
                 .shuffle(&mut order);
             for (step, batch) in (epoch * per_epoch..)
-                .zip(order.chunks(recipe.batch_size))
+                .zip(order.chunks(schedule.batch_size))
                 .filter(|&(step, _)| step >= first)
             {
                 if self.observer.is_interrupted() {
                     return Ok(false);
                 }
                 let start = Instant::now();
-                state
-                    .history
-                    .losses
-                    .push(state.optimizer.step(network, batch, recipe, step, steps)?);
+                state.history.losses.push(state.optimizer.step(
+                    network,
+                    batch,
+                    self.recipe,
+                    step,
+                    steps,
+                )?);
                 if step == first {
-                    let share = tokens(order.iter().copied()) / tokens(batch.iter().copied());
+                    let work = |examples: &[&L::Example]| {
+                        examples.iter().copied().map(L::work).sum::<usize>() as f64
+                    };
+                    let share = work(&order) / work(batch);
                     self.observer.on(Event::Estimate {
                         epoch: start.elapsed().mul_f64(share),
                         epochs_left: epochs - epoch,
@@ -183,11 +202,13 @@ impl Fit<'_> {
         }
         Ok(true)
     }
-}
 
-fn tokens<'a>(examples: impl Iterator<Item = &'a Example>) -> f64 {
-    examples
-        .flat_map(|example| &example.inputs)
-        .map(|input| input.sequence.tokens.len() as f64)
-        .sum()
+    /// Runs to the end or fails, and leaves the network at its best.
+    pub fn complete(&self, network: &mut L, mut state: State) -> Result<History> {
+        if !self.run(network, &mut state, |_, _| Ok(()))? {
+            return Err(Interrupted.into());
+        }
+        *network.parameters() = state.best;
+        Ok(state.history)
+    }
 }

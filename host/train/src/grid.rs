@@ -1,18 +1,15 @@
 //! The paper's Tables 1 to 3: each base under each loss and regulariser.
 
-use std::{collections::BTreeMap, fmt::Write as _, fs, io::Write, path::Path};
+use std::{fmt::Write, path::Path};
 
 use anyhow::{Context, Result};
 use itertools::{Itertools, iproduct};
-use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 use crate::{
-    Base, Event, Figures, Interrupted, Labelled, Loss, Machine, Observer, Recipe, Regularizer,
-    Split,
+    Base, Event, Labelled, Learner, Loss, Machine, Observer, Recipe, Regularizer, Split,
+    ledger::{Ledger, Run},
 };
-
-const RESULTS_FILE: &str = "grid.json";
 
 pub struct Grid<'a> {
     pub bases: &'a [Base],
@@ -26,29 +23,15 @@ pub struct Grid<'a> {
     pub observer: &'a dyn Observer,
 }
 
-#[derive(Deserialize, Serialize)]
-struct Run {
-    name: String,
-    dev: Figures,
-    test: Option<Figures>,
-}
-
 impl Grid<'_> {
     /// Returns the tables, in Markdown. Runs that `folder` has the results of are not done again.
     pub fn run(&self, folder: &Path) -> Result<String> {
-        fs::create_dir_all(folder)
-            .with_context(|| format!("cannot write to {}", folder.display()))?;
-        let path = folder.join(RESULTS_FILE);
-        let mut runs: BTreeMap<String, Run> = match fs::read(&path) {
-            Ok(json) => serde_json::from_slice(&json)
-                .with_context(|| format!("{} is damaged", path.display()))?,
-            Err(_) => BTreeMap::new(),
-        };
+        let mut ledger = Ledger::open(folder)?;
         let data = [&self.split.train, &self.split.dev].into_iter().chain(self.test).collect_vec();
         let recipe = |regularizer, loss, offset: u32| Recipe {
             regularizer,
             loss,
-            seed: self.recipe.seed.wrapping_add(offset),
+            schedule: self.recipe.schedule.with_seed_after(offset),
             ..self.recipe.clone()
         };
         let cells =
@@ -64,10 +47,11 @@ impl Grid<'_> {
             {
                 let recipe = recipe(regularizer, loss, offset);
                 let key = base.fingerprint(&recipe, &data)?;
-                if runs.contains_key(&key) {
+                if ledger.runs.contains_key(&key) {
                     continue;
                 }
-                let name = format!("{}, {loss}, {regularizer}, seed {}", base.name, recipe.seed);
+                let name =
+                    format!("{}, {loss}, {regularizer}, seed {}", base.name, recipe.schedule.seed);
                 self.observer.on(Event::Run { name: &name, done, runs: total });
                 let prepared = match &prepared {
                     Some(prepared) => prepared,
@@ -82,62 +66,26 @@ impl Grid<'_> {
                     prepared.fit(&recipe, self.observer),
                     prepared.network(&recipe, self.machine)?,
                 );
-                let mut state = prepared.start(&fit, &network)?;
-                if !fit
-                    .run(&mut network, &mut state, |_, _| Ok(()))
-                    .with_context(|| name.clone())?
-                {
-                    return Err(Interrupted.into());
-                }
-                network.trained = state.best;
-                let dev = state.history.best().context("no epoch was run")?.dev;
-                let test =
-                    prepared.sets.get(2).map(|test| Figures::of(&network, test)).transpose()?;
-                runs.insert(key, Run { name, dev, test });
-                let mut file = tempfile::NamedTempFile::new_in(folder)?;
-                file.write_all(&serde_json::to_vec_pretty(&runs)?)?;
-                file.persist(&path)?;
+                let state = prepared.start(&fit, &mut network)?;
+                let history = fit.complete(&mut network, state).with_context(|| name.clone())?;
+                let dev = history.best().context("no epoch was run")?.dev;
+                let test = prepared.sets.get(2).map(|test| network.figures(test)).transpose()?;
+                ledger.record(key, Run { name, dev, test })?;
             }
         }
 
         let mut tables = String::new();
-        let (tested, more) =
-            if self.test.is_some() { (" Test F1 | Test accuracy |", "---|---|") } else { ("", "") };
         for (number, &regularizer) in (1..).zip(Regularizer::VARIANTS) {
-            writeln!(
-                tables,
-                "Table {number}: regularizer {regularizer}\n\n| Base | Loss | Dev F1 | Dev accuracy |{tested}\n|---|---|---|---|{more}"
-            )?;
+            let header = Ledger::header(["Base", "Loss"], self.test.is_some());
+            writeln!(tables, "Table {number}: regularizer {regularizer}\n\n{header}")?;
             for (&loss, base) in iproduct!(Loss::VARIANTS, self.bases) {
                 let keys = (0..self.seeds)
                     .map(|offset| base.fingerprint(&recipe(regularizer, loss, offset), &data));
-                let seeds: Vec<&Run> = keys.map_ok(|key| &runs[&key]).try_collect()?;
-                let (dev, test) = (
-                    seeds.iter().map(|run| run.dev).collect_vec(),
-                    seeds.iter().filter_map(|run| run.test).collect_vec(),
-                );
-                let columns = [dev, test]
-                    .into_iter()
-                    .filter(|figures| !figures.is_empty())
-                    .flat_map(|figures| {
-                        [
-                            spread(figures.iter().map(|figures| figures.macro_f1)),
-                            spread(figures.iter().map(|figures| figures.accuracy)),
-                        ]
-                    });
-                writeln!(tables, "| {} | {loss} | {} |", base.name, columns.format(" | "))?;
+                let keys: Vec<String> = keys.try_collect()?;
+                writeln!(tables, "| {} | {loss} | {} |", base.name, ledger.cells(&keys))?;
             }
             tables.push('\n');
         }
         Ok(tables)
     }
-}
-
-/// The mean, and the sample's standard deviation if there is more than one value.
-fn spread(values: impl Iterator<Item = f64>) -> String {
-    let values = values.collect_vec();
-    let (count, mean) = (values.len() as f64, values.iter().sum::<f64>() / values.len() as f64);
-    let deviation =
-        (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0)).sqrt();
-    if values.len() > 1 { format!("{mean:.3} ± {deviation:.3}") } else { format!("{mean:.3}") }
 }

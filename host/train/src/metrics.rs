@@ -1,37 +1,47 @@
-//! How well judgements match labels.
+//! How well guesses match labels.
 
-use irac_classify::{Judgement, Verdict};
+use std::collections::BTreeSet;
+
+use irac_classify::{Judgement, Labels, Verdict};
 use itertools::Itertools;
 use serde::Serialize;
 
 const CALIBRATION_BINS: usize = 10;
+
+/// What can be said of any classifier.
+#[derive(Debug, Serialize)]
+pub struct Scores {
+    /// Over the labels that the data has.
+    pub macro_f1: f64,
+    pub accuracy: f64,
+    /// Of always giving the commonest label.
+    pub baseline_macro_f1: f64,
+    pub baseline_accuracy: f64,
+    pub expected_calibration_error: f64,
+    /// For each tenth of the probabilities: their mean, and the share that is correct.
+    pub reliability: Vec<(f64, f64)>,
+    pub labels: Vec<LabelMetrics>,
+    /// By label, then by best guess.
+    pub confusion: Vec<Vec<usize>>,
+}
 
 /// A share is `None` where there is nothing to take it of.
 #[derive(Debug, Serialize)]
 pub struct AnswerMetrics {
     pub candidates: usize,
     pub questions: usize,
-    pub macro_f1: f64,
-    pub accuracy: f64,
-    /// Of always giving the commoner label.
-    pub baseline_macro_f1: f64,
-    pub baseline_accuracy: f64,
+    #[serde(flatten)]
+    pub scores: Scores,
     pub auc: Option<f64>,
     /// Over the questions that have both right and wrong candidates. A tie earns its share.
     pub top1: Option<f64>,
-    pub expected_calibration_error: f64,
-    /// For each tenth of the probabilities: their mean, and the share that is correct.
-    pub reliability: Vec<(f64, f64)>,
-    /// By label, then by best guess; incorrect comes first.
-    pub confusion: [[usize; 2]; 2],
     pub brier_score: f64,
-    pub correct: LabelMetrics,
-    pub incorrect: LabelMetrics,
     pub verdicts: Vec<VerdictMetrics>,
 }
 
 #[derive(Debug, Serialize)]
 pub struct LabelMetrics {
+    pub label: String,
     pub precision: f64,
     pub recall: f64,
     pub f1: f64,
@@ -56,27 +66,49 @@ fn share(outcomes: impl IntoIterator<Item = bool>) -> Option<f64> {
     mean(outcomes.into_iter().map(f64::from))
 }
 
-impl LabelMetrics {
-    /// `pairs` are (guess, truth).
-    fn of<L: PartialEq>(label: &L, pairs: &[(L, L)]) -> Self {
-        let precision = share(
-            pairs.iter().filter(|(guess, _)| guess == label).map(|(_, truth)| truth == label),
-        )
-        .unwrap_or(0.0);
-        let recall = share(
-            pairs.iter().filter(|(_, truth)| truth == label).map(|(guess, _)| guess == label),
-        )
-        .unwrap_or(0.0);
-        let f1 = if precision + recall > 0.0 {
-            2.0 * precision * recall / (precision + recall)
-        } else {
-            0.0
+/// Precision, recall and F1. `pairs` are (guess, truth).
+fn of_label<L: PartialEq>(label: &L, pairs: &[(L, L)]) -> [f64; 3] {
+    let count = |test: &dyn Fn(&(L, L)) -> bool| pairs.iter().filter(|pair| test(pair)).count();
+    let (guessed, given) = (count(&|pair| pair.0 == *label), count(&|pair| pair.1 == *label));
+    let right = count(&|pair| pair.0 == *label && pair.1 == *label);
+    [(right, guessed), (right, given), (2 * right, guessed + given)]
+        .map(|(part, whole)| part as f64 / whole.max(1) as f64)
+}
+
+impl Scores {
+    /// `pairs` are (guess, truth), as indices into `names`. `claims` are probabilities, each with whether it came true.
+    pub fn new(
+        names: &[impl AsRef<str>],
+        pairs: &[(usize, usize)],
+        claims: &[(f64, bool)],
+    ) -> Self {
+        let mut confusion = vec![vec![0; names.len()]; names.len()];
+        pairs.iter().for_each(|&(guess, truth)| confusion[truth][guess] += 1);
+        let label = |(at, name): (usize, &dyn AsRef<str>)| {
+            let [precision, recall, f1] = of_label(&at, pairs);
+            LabelMetrics {
+                label: name.as_ref().into(),
+                precision,
+                recall,
+                f1,
+                support: confusion[at].iter().sum(),
+            }
         };
+        let labels =
+            names.iter().map(|name| name as &dyn AsRef<str>).enumerate().map(label).collect_vec();
+        let commonest =
+            labels.iter().map(|label| std::cmp::Reverse(label.support)).position_min().unwrap_or(0);
+        let trivial = pairs.iter().map(|&(_, truth)| (commonest, truth)).collect_vec();
+        let errors = bins(claims).map(|(rows, given, found)| rows as f64 * (given - found).abs());
         Self {
-            precision,
-            recall,
-            f1,
-            support: pairs.iter().filter(|(_, truth)| truth == label).count(),
+            macro_f1: macro_f1(pairs),
+            accuracy: accuracy(pairs),
+            baseline_macro_f1: macro_f1(&trivial),
+            baseline_accuracy: accuracy(&trivial),
+            expected_calibration_error: errors.sum::<f64>() / claims.len() as f64,
+            reliability: bins(claims).map(|(_, given, found)| (given, found)).collect(),
+            labels,
+            confusion,
         }
     }
 }
@@ -88,10 +120,9 @@ impl AnswerMetrics {
         let scored = rows()
             .map(|(judgement, label)| (f64::from(judgement.probability), label))
             .collect_vec();
-        let guessed =
-            rows().map(|(judgement, label)| (judgement.best_guess(), label)).collect_vec();
-        let commoner = share(labels.iter().flatten().copied()) > Some(0.5);
-        let trivial = rows().map(|(_, label)| (commoner, label)).collect_vec();
+        let guessed = rows()
+            .map(|(judgement, label)| (judgement.best_guess().into(), label.into()))
+            .collect_vec();
         let verdict = |verdict| {
             let labels = rows()
                 .filter(|(judgement, _)| judgement.verdict == verdict)
@@ -102,10 +133,7 @@ impl AnswerMetrics {
         Self {
             candidates: scored.len(),
             questions: labels.len(),
-            macro_f1: macro_f1(&guessed),
-            accuracy: accuracy(&guessed),
-            baseline_macro_f1: macro_f1(&trivial),
-            baseline_accuracy: accuracy(&trivial),
+            scores: Scores::new(&Labels::NAMES, &guessed, &scored),
             auc: auc(&scored),
             top1: mean(
                 judgements
@@ -113,21 +141,10 @@ impl AnswerMetrics {
                     .zip(labels)
                     .filter_map(|(judgements, labels)| top1(judgements, labels)),
             ),
-            expected_calibration_error: bins(&scored)
-                .map(|(rows, given, found)| rows as f64 * (given - found).abs())
-                .sum::<f64>()
-                / scored.len() as f64,
-            reliability: bins(&scored).map(|(_, given, found)| (given, found)).collect(),
-            confusion: [false, true].map(|truth| {
-                [false, true]
-                    .map(|guess| guessed.iter().filter(|&&pair| pair == (guess, truth)).count())
-            }),
             brier_score: mean(
                 scored.iter().map(|&(probability, label)| (probability - f64::from(label)).powi(2)),
             )
             .unwrap_or(0.0),
-            correct: LabelMetrics::of(&true, &guessed),
-            incorrect: LabelMetrics::of(&false, &guessed),
             verdicts: [Verdict::LikelyCorrect, Verdict::LikelyIncorrect, Verdict::Unclear]
                 .map(verdict)
                 .into(),
@@ -177,11 +194,12 @@ fn bins(scored: &[(f64, bool)]) -> impl Iterator<Item = (usize, f64, f64)> {
 }
 
 /// `pairs` are (guess, truth).
-pub fn macro_f1(pairs: &[(bool, bool)]) -> f64 {
-    (LabelMetrics::of(&true, pairs).f1 + LabelMetrics::of(&false, pairs).f1) / 2.0
+pub fn macro_f1<L: Ord>(pairs: &[(L, L)]) -> f64 {
+    let labels: BTreeSet<&L> = pairs.iter().map(|(_, truth)| truth).collect();
+    mean(labels.into_iter().map(|label| of_label(label, pairs)[2])).unwrap_or(0.0)
 }
 
-pub fn accuracy(pairs: &[(bool, bool)]) -> f64 {
+pub fn accuracy<L: PartialEq>(pairs: &[(L, L)]) -> f64 {
     share(pairs.iter().map(|(guess, truth)| guess == truth)).unwrap_or(0.0)
 }
 
@@ -191,19 +209,23 @@ mod tests {
 
     #[test]
     fn figures_match_a_worked_example() {
-        let judged =
-            |probability| Judgement { probability, verdict: Verdict::Unclear, passage: Vec::new() };
+        let judged = |probability| Judgement {
+            probability,
+            verdict: Verdict::Unclear,
+            passage: Vec::new(),
+            is_corrected: false,
+        };
         let judgements =
             [[0.75, 0.25, 0.25].map(judged).to_vec(), [0.25, 0.625].map(judged).to_vec()];
         let metrics =
             AnswerMetrics::new(&judgements, &[vec![true, false, false], vec![true, false]]);
         let found = [
-            metrics.accuracy,
-            metrics.macro_f1,
-            metrics.baseline_macro_f1,
+            metrics.scores.accuracy,
+            metrics.scores.macro_f1,
+            metrics.scores.baseline_macro_f1,
             metrics.auc.unwrap(),
             metrics.top1.unwrap(),
-            metrics.expected_calibration_error,
+            metrics.scores.expected_calibration_error,
         ];
         let expected = [
             3.0 / 5.0,

@@ -7,7 +7,7 @@ use burn::optim::{AdamWConfig, AdamWState, AdaptiveMomentumState, Optimizer as _
 use rayon::prelude::*;
 
 use crate::{
-    Example, Network, Recipe,
+    Learner,
     tensors::{Parameters, values},
 };
 
@@ -19,16 +19,17 @@ pub struct Optimizer {
 
 impl Optimizer {
     /// Learns from one batch, and returns its loss. `step` counts from 0, and `steps` are planned.
-    pub fn step(
+    pub fn step<L: Learner>(
         &mut self,
-        network: &mut Network,
-        batch: &[&Example],
-        recipe: &Recipe,
+        network: &mut L,
+        batch: &[&L::Example],
+        recipe: &L::Recipe,
         step: usize,
         steps: usize,
     ) -> Result<f32> {
-        let mut random = fastrand::Rng::with_seed(u64::from(recipe.seed) << 32 | step as u64);
-        let (loss, gradients) = network.gradients(batch, recipe, &mut random)?;
+        let schedule = L::schedule(recipe);
+        let mut random = fastrand::Rng::with_seed(u64::from(schedule.seed) << 32 | step as u64);
+        let (loss, gradients) = network.study(batch, recipe, &mut random)?;
         let squares: Vec<f32> = gradients
             .par_iter()
             .map(|(_, gradient)| values(gradient.clone().square().sum())[0])
@@ -36,15 +37,14 @@ impl Optimizer {
         let norm = squares.into_iter().map(f64::from).sum::<f64>().sqrt();
         ensure!(
             loss.is_finite() && norm.is_finite(),
-            "the loss turned NaN or infinite at step {}: try a lower --learning-rate than {:e}",
-            step + 1,
-            recipe.rate()
+            "the loss turned NaN or infinite at step {}: try a lower --learning-rate",
+            step + 1
         );
         let (clipping, rate) =
-            ((recipe.clip_norm / (norm + 1e-6)).min(1.0), recipe.rate_at(step, steps));
+            ((schedule.clip_norm / (norm + 1e-6)).min(1.0), schedule.rate_at(step, steps));
         let adam = AdamWConfig::new()
             .with_epsilon(1e-8)
-            .with_weight_decay(recipe.weight_decay as f32)
+            .with_weight_decay(schedule.weight_decay as f32)
             .build();
 
         // Taken out of their maps, so that burn can update them in place.
@@ -53,7 +53,7 @@ impl Optimizer {
             let state = state.map(|(first, second)| AdamWState {
                 momentum: AdaptiveMomentumState::new(step, first, second),
             });
-            Some((network.trained.remove(&name)?, gradient, state, name))
+            Some((network.parameters().remove(&name)?, gradient, state, name))
         };
         let work: Vec<_> = gradients.into_iter().filter_map(&mut take).collect();
         let updated: BTreeMap<_, _> = work
@@ -67,7 +67,7 @@ impl Optimizer {
                 self.moments[0].insert(name.clone(), momentum.moment_1);
                 self.moments[1].insert(name.clone(), momentum.moment_2);
             }
-            network.trained.insert(name, parameter);
+            network.parameters().insert(name, parameter);
         }
         Ok(loss)
     }

@@ -1,10 +1,9 @@
 //! A run's report: one HTML file, with no script and nothing to fetch.
 
-use anyhow::Result;
 use html_escape::encode_text;
 use itertools::Itertools;
 
-use crate::{AnswerMetrics, Outcome, Training, card};
+use crate::{CAVEAT, Summary, metrics::Scores};
 
 const STYLE: &str = "body{font:15px/1.5 system-ui,sans-serif;max-width:60em;margin:2em auto;padding:0 1em;color:#222;background:#fff}\
     th{text-align:left;font-weight:600}td,th{padding:.15em 1.2em .15em 0}main{display:flex;flex-wrap:wrap;gap:1em 3em;margin:1.5em 0}\
@@ -15,9 +14,10 @@ const MOST_POINTS: usize = 60;
 
 type Points = Vec<(f64, f64)>;
 
-pub fn html(training: &Training, outcome: &Outcome) -> Result<String> {
-    let (history, dev) = (&outcome.history, &outcome.dev);
-    let facts = card::facts(training, outcome)
+pub fn html(summary: &Summary) -> String {
+    let (history, dev) = (&summary.history, &summary.dev);
+    let facts = summary
+        .facts()
         .iter()
         .map(|(name, value)| format!("<tr><th>{name}<td>{}", encode_text(value)))
         .join("");
@@ -58,21 +58,27 @@ pub fn html(training: &Training, outcome: &Outcome) -> Result<String> {
         ),
         confusion(dev),
     ];
-    Ok(format!(
+    format!(
         "<!doctype html><html lang=en><meta charset=utf-8><title>irac training report</title><style>{STYLE}</style>\
          <h1>Training report</h1><table>{facts}</table><p>{}</p><main>{}</main><h2>Recipe</h2><pre>{}</pre></html>\n",
-        card::CAVEAT,
+        CAVEAT,
         figures.concat(),
-        encode_text(&card::recipe(training, outcome)?),
-    ))
+        encode_text(&summary.recipe),
+    )
 }
 
-fn confusion(dev: &AnswerMetrics) -> String {
-    let [[true_negatives, false_positives], [false_negatives, true_positives]] = dev.confusion;
+fn confusion(dev: &Scores) -> String {
+    let names =
+        dev.labels.iter().map(|label| format!("<th>{}", encode_text(&label.label))).collect_vec();
+    let rows = names
+        .iter()
+        .zip(&dev.confusion)
+        .map(|(name, counts)| format!("<tr>{name}<td>{}", counts.iter().format("<td>")));
     format!(
-        "<figure><figcaption>Confusion matrix on dev</figcaption><table><tr><td><th>judged correct<th>judged incorrect\
-         <tr><th>labelled correct<td>{true_positives}<td>{false_negatives}\
-         <tr><th>labelled incorrect<td>{false_positives}<td>{true_negatives}</table></figure>"
+        "<figure style='width:auto'><figcaption>Confusion matrix on dev: labels down, guesses across</figcaption>\
+         <table><tr><td>{}{}</table></figure>",
+        names.concat(),
+        rows.format(""),
     )
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 const ROWS_ABOVE_HEADER: usize = 20;
 
 pub struct Table {
-    /// In lower case, with spaces for underscores.
+    /// As written.
     header: Vec<String>,
     pub records: Vec<Record>,
 }
@@ -17,10 +17,17 @@ pub struct Record {
     /// Where it starts, from 1.
     pub line: usize,
     pub cells: Vec<String>,
+    /// The line itself, in JSON Lines.
+    json: Option<String>,
 }
 
 fn normal(name: &str) -> String {
     name.to_lowercase().replace('_', " ").split_whitespace().join(" ")
+}
+
+/// `name` may be a choice of names: "text or sentence".
+fn is_named(column: &str, name: &str) -> bool {
+    name.split(" or ").contains(&normal(column).as_str())
 }
 
 impl Table {
@@ -34,7 +41,7 @@ impl Table {
         };
         let missing = required
             .iter()
-            .filter(|name| !table.header.iter().any(|column| column == *name))
+            .filter(|name| !table.header.iter().any(|column| is_named(column, name)))
             .join(", ");
         ensure!(
             missing.is_empty(),
@@ -45,8 +52,16 @@ impl Table {
     }
 
     pub fn column(&self, name: &str) -> Result<Option<usize>> {
-        let found = self.header.iter().positions(|column| column == name).at_most_one();
+        let found = self.header.iter().positions(|column| is_named(column, name)).at_most_one();
         found.ok().with_context(|| format!("it has more than one column named {name}"))
+    }
+
+    /// A record as a JSON object.
+    pub fn fields(&self, record: &Record) -> Result<serde_json::Map<String, Value>> {
+        let cells =
+            self.header.iter().cloned().zip(record.cells.iter().cloned().map(Value::String));
+        let named = || Ok(cells.filter(|(name, _)| !name.is_empty()).collect());
+        Ok(record.json.as_deref().map_or_else(named, serde_json::from_str)?)
     }
 
     fn delimited(text: &str, required: &[&str]) -> Result<Self> {
@@ -60,14 +75,15 @@ impl Table {
                 .into_records()
         };
         let headers = b",\t;|".iter().flat_map(|&separator| {
-            rows(separator)
-                .take(ROWS_ABOVE_HEADER)
-                .flatten()
-                .enumerate()
-                .map(move |(at, row)| (separator, at, row.iter().map(normal).collect_vec()))
+            rows(separator).take(ROWS_ABOVE_HEADER).flatten().enumerate().map(move |(at, row)| {
+                (separator, at, row.iter().map(|name| name.trim().to_owned()).collect_vec())
+            })
         });
         let known = |header: &[String]| {
-            required.iter().filter(|name| header.iter().any(|column| column == *name)).count()
+            required
+                .iter()
+                .filter(|name| header.iter().any(|column| is_named(column, name)))
+                .count()
         };
         let (separator, at, header) = headers
             .min_by_key(|(_, at, header)| (required.len() - known(header), *at))
@@ -85,7 +101,9 @@ impl Table {
             let line = position.line() as usize + blank_lines;
             let mut cells = row.iter().map(|cell| cell.trim().to_owned()).collect_vec();
             let used = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
-            if used == 0 || cells.iter().map(|cell| normal(cell)).eq(header.iter().cloned()) {
+            if used == 0
+                || cells.iter().map(|cell| normal(cell)).eq(header.iter().map(|name| normal(name)))
+            {
                 continue;
             }
             let named = header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
@@ -96,7 +114,7 @@ impl Table {
                 );
             }
             cells.resize(header.len(), String::new());
-            records.push(Record { line, cells });
+            records.push(Record { line, cells, json: None });
         }
         Ok(Self { header, records })
     }
@@ -120,7 +138,7 @@ impl Table {
                     other => other.to_string(),
                 };
             }
-            records.push(Record { line, cells });
+            records.push(Record { line, cells, json: Some(json.into()) });
         }
         records.iter_mut().for_each(|record| record.cells.resize(header.len(), String::new()));
         Ok(Self { header, records })

@@ -1,21 +1,14 @@
 //! One run, from a base and labelled answers to a folder that irac can serve.
 
-use std::{
-    fs,
-    path::Path,
-    time::{Duration, Instant},
-};
+use std::path::Path;
 
 use anyhow::{Context, Result};
-use irac_classify::{Entailment, Judge, Reading, Trained};
+use irac_classify::{Entailment, Judge, Trained};
 
 use crate::{
-    AnswerMetrics, Base, Event, History, Interrupted, Labelled, Machine, Observer, Recipe, Split,
-    card, report, workshop::Workshop,
+    AnswerMetrics, Base, Event, Labelled, Machine, Observer, Recipe, Split, Summary,
+    workshop::Workshop,
 };
-
-/// A run that is killed loses no more than this, and the epoch that it was in.
-const SAVE_INTERVAL: Duration = Duration::from_secs(60);
 
 pub struct Training<'a> {
     pub base: &'a Base,
@@ -25,55 +18,18 @@ pub struct Training<'a> {
     pub observer: &'a dyn Observer,
 }
 
-pub struct Outcome {
-    pub history: History,
-    pub planned_epochs: usize,
-    pub is_finished: bool,
-    pub reading: Reading,
-    /// On dev, as the model is served: calibrated, on ONNX Runtime.
-    pub dev: AnswerMetrics,
-}
-
 impl Training<'_> {
     /// Takes up the same run where it stopped. What `out` held stays until the new model is whole.
-    pub fn run(&self, out: &Path) -> Result<Outcome> {
+    pub fn run(&self, out: &Path) -> Result<Summary> {
         let (recipe, data) = (self.recipe, [&self.split.train, &self.split.dev]);
         let workshop = Workshop::open(out, self.base.fingerprint(recipe, &data)?)?;
         let prepared = self.base.prepare(recipe, &data, self.machine, self.observer)?;
         let (mut checkpoint, mut network) = prepared.network(recipe, self.machine)?;
         let fit = prepared.fit(recipe, self.observer);
-        let resumed = workshop.resume(&mut network)?;
-        resumed.iter().for_each(|state| {
-            self.observer.on(Event::Resumed { step: state.history.losses.len() })
-        });
-        let mut state = resumed.map_or_else(|| prepared.start(&fit, &network), Ok)?;
-
-        let mut saved = Instant::now();
-        let is_finished = fit.run(&mut network, &mut state, |network, state| {
-            if saved.elapsed() >= SAVE_INTERVAL {
-                workshop.save(network, state)?;
-                saved = Instant::now();
-            }
-            Ok(())
-        })?;
-        if !is_finished {
-            if state.history.losses.is_empty() {
-                return Err(Interrupted.into());
-            }
-            workshop.save(&network, &state)?;
-            if state
-                .history
-                .epochs
-                .last()
-                .is_none_or(|last| last.steps_done < state.history.losses.len())
-            {
-                fit.evaluate(&network, &mut state)?;
-            }
-        }
-
-        network.trained = state.best;
+        let (history, is_finished) =
+            workshop.fit(&fit, &mut network, |network| prepared.start(&fit, network))?;
         network.write_into(&mut checkpoint)?;
-        drop((network, state.optimizer));
+        drop(network);
         let draft = workshop.draft()?;
         checkpoint
             .write(&self.base.folder, &draft)
@@ -81,20 +37,28 @@ impl Training<'_> {
         drop(checkpoint);
         let (trained, dev) = self.calibrate(&draft, &self.split.dev)?;
         trained.write(&draft)?;
-        let outcome = Outcome {
-            history: state.history,
-            planned_epochs: recipe.epochs_for(fit.train.len()),
-            is_finished,
-            reading: trained.reading,
-            dev,
+
+        let size = |data: &Labelled| {
+            format!("{} candidates for {} questions", data.rows(), data.labels.len())
         };
-        fs::write(draft.join("README.md"), card::markdown(self, &outcome)?)?;
-        fs::write(draft.join("report.html"), report::html(self, &outcome)?)?;
-        workshop.install(&draft)?;
-        if is_finished {
-            workshop.forget_state()?;
-        }
-        Ok(outcome)
+        let mut whole = Recipe { base: Some(self.base.name.clone()), ..recipe.clone() };
+        whole.schedule.epochs = Some(recipe.schedule.epochs_for(fit.train.len()));
+        let summary = Summary {
+            title: "An answer checker for irac",
+            description: "Says whether the law in a document supports a candidate answer. Its weights may retain words of its training data.",
+            particulars: vec![
+                ("Base", self.base.name.clone()),
+                ("Training data", size(&self.split.train)),
+                ("Dev data", size(&self.split.dev)),
+                ("Reading", trained.reading.to_string()),
+            ],
+            recipe: toml::to_string(&whole)?,
+            history,
+            is_finished,
+            dev: dev.scores,
+        };
+        workshop.install(&draft, &summary)?;
+        Ok(summary)
     }
 
     /// Training on the best passage uses one of its views. Whether the others still help is for dev to say.
@@ -113,7 +77,7 @@ impl Training<'_> {
                 irac_classify::DEFAULT_THRESHOLD,
                 &on_progress,
             )?;
-            Ok((Trained::new(reading, calibration), AnswerMetrics::new(&judgements, &dev.labels)))
+            Ok((Trained { reading, calibration }, AnswerMetrics::new(&judgements, &dev.labels)))
         };
         let asked = calibrated(self.recipe.reading)?;
         let as_trained = calibrated(self.recipe.reading.in_training())?;

@@ -3,18 +3,22 @@
 use std::{
     fs::{self, File},
     path::{Path, PathBuf},
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, ensure};
-use irac_classify::Trained;
-use irac_encoder::Weights;
+use irac_classify::{Trained, roles::RoleModel};
+use irac_encoder::{Tokenizer, Weights};
 
 use crate::{
-    Network,
-    fit::{History, State},
+    Event, Interrupted, Learner, Summary,
+    fit::{Fit, History, State},
+    report,
     tensors::{stored, tensor},
 };
 
+/// A run that is killed loses no more than this, and the epoch that it was in.
+const SAVE_INTERVAL: Duration = Duration::from_secs(60);
 const GROUPS: [&str; 4] = ["now", "best", "moment1", "moment2"];
 
 pub struct Workshop {
@@ -59,9 +63,44 @@ impl Workshop {
         self.folder.join(&self.fingerprint).with_extension("safetensors")
     }
 
-    pub fn save(&self, network: &Network, state: &State) -> Result<()> {
+    /// Takes up the same run where it stopped, or else begins from `start`. Leaves the network at its
+    /// best, and says whether the run finished.
+    pub fn fit<L: Learner>(
+        &self,
+        fit: &Fit<L>,
+        network: &mut L,
+        start: impl FnOnce(&mut L) -> Result<State>,
+    ) -> Result<(History, bool)> {
+        let resumed = self.resume(network)?;
+        resumed
+            .iter()
+            .for_each(|state| fit.observer.on(Event::Resumed { step: state.history.losses.len() }));
+        let mut state = resumed.map_or_else(|| start(network), Ok)?;
+        let mut saved = Instant::now();
+        let is_finished = fit.run(network, &mut state, |network, state| {
+            if saved.elapsed() >= SAVE_INTERVAL {
+                self.save(network, state)?;
+                saved = Instant::now();
+            }
+            Ok(())
+        })?;
+        if !is_finished {
+            let steps = state.history.losses.len();
+            if steps == 0 {
+                return Err(Interrupted.into());
+            }
+            self.save(network, &state)?;
+            if state.history.epochs.last().is_none_or(|last| last.steps_done < steps) {
+                fit.evaluate(network, &mut state)?;
+            }
+        }
+        *network.parameters() = state.best;
+        Ok((state.history, is_finished))
+    }
+
+    fn save(&self, network: &mut impl Learner, state: &State) -> Result<()> {
         let groups = [
-            &network.trained,
+            &*network.parameters(),
             &state.best,
             &state.optimizer.moments[0],
             &state.optimizer.moments[1],
@@ -76,7 +115,7 @@ impl Workshop {
         Ok(fs::rename(partial, self.state_file())?)
     }
 
-    pub fn resume(&self, network: &mut Network) -> Result<Option<State>> {
+    fn resume(&self, network: &mut impl Learner) -> Result<Option<State>> {
         let path = self.state_file();
         if !path.exists() {
             return Ok(None);
@@ -85,15 +124,16 @@ impl Workshop {
             let (weights, history) = Weights::read_safetensors(&path)?;
             let mut state =
                 State { history: serde_json::from_str::<History>(&history)?, ..State::default() };
+            let device = network.device().clone();
             let [first, second] = &mut state.optimizer.moments;
             for (group, parameters) in
-                GROUPS.iter().zip([&mut network.trained, &mut state.best, first, second])
+                GROUPS.iter().zip([network.parameters(), &mut state.best, first, second])
             {
                 for name in
                     weights.names().filter_map(|name| name.strip_prefix(group)?.strip_prefix('/'))
                 {
                     let (matrix, shape) = weights.matrix(&format!("{group}/{name}"))?;
-                    parameters.insert(name.into(), tensor(matrix.values(), shape, &network.device));
+                    parameters.insert(name.into(), tensor(matrix.values(), shape, &device));
                 }
             }
             Ok(state)
@@ -113,12 +153,18 @@ impl Workshop {
         Ok(draft)
     }
 
-    pub fn install(&self, draft: &Path) -> Result<()> {
+    /// With its card and its report. After a run that finished, there is nothing to resume.
+    pub fn install(&self, draft: &Path, summary: &Summary) -> Result<()> {
+        fs::write(draft.join("README.md"), summary.card())?;
+        fs::write(draft.join("report.html"), report::html(summary))?;
         if self.out.exists() {
             fs::rename(&self.out, self.earlier())?;
         }
         fs::rename(draft, &self.out)?;
-        self.clear_earlier()
+        self.clear_earlier()?;
+        self.states()
+            .filter(|_| summary.is_finished)
+            .try_for_each(|state| Ok(fs::remove_file(state)?))
     }
 
     /// Files that the user had put beside the earlier model stay where they were.
@@ -126,17 +172,14 @@ impl Workshop {
         let Ok(entries) = fs::read_dir(self.earlier()) else { return Ok(()) };
         for entry in entries {
             let name = entry?.file_name();
-            let is_models = irac_encoder::Tokenizer::COPIED_FILES.iter().any(|file| name == *file);
+            let models =
+                Tokenizer::COPIED_FILES.iter().chain(&Weights::FILES[..1]).chain(&RoleModel::FILES);
+            let is_models = models.chain(&["config.json"]).any(|file| name == *file);
             if !is_models && !self.out.join(&name).exists() {
                 fs::rename(self.earlier().join(&name), self.out.join(&name))?;
             }
         }
         Ok(fs::remove_dir_all(self.earlier())?)
-    }
-
-    /// After a run that finished, there is nothing to resume.
-    pub fn forget_state(&self) -> Result<()> {
-        self.states().try_for_each(|state| Ok(fs::remove_file(state)?))
     }
 
     fn states(&self) -> impl Iterator<Item = PathBuf> {

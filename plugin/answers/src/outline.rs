@@ -1,7 +1,5 @@
 //! Which section of a legal document each block is in.
 
-use std::collections::HashSet;
-
 use irac_plugin::{BlockKind, Document};
 
 use crate::text::{Text, is_question, is_yes_or_no, ordinal, pattern, words};
@@ -59,16 +57,11 @@ pub struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     pub fn new(document: &'a Document) -> Self {
-        let read = || {
-            document.blocks.iter().filter(|block| {
-                !matches!(block.kind, BlockKind::PageNumber | BlockKind::Contents | BlockKind::Code)
-            })
-        };
         let mut entries = Vec::new();
         let (mut section, mut level) = (Section::Other, None);
         // The section that goes on after a subsection's own facts, law or conclusion.
         let mut enclosing = None;
-        for block in read() {
+        for block in document.running_text() {
             let text = Text::whole(block);
             let own_level = if let BlockKind::Heading(level) = block.kind { level } else { None };
             let is_deeper = own_level.zip(level).is_some_and(|(own, level)| own > level);
@@ -130,7 +123,7 @@ impl<'a> Outline<'a> {
             }
             entries.push(Entry { text, section, title: None, claimed: false });
         }
-        Self { entries, is_legal: has_legal_words(read().map(|block| block.prose.as_str())) }
+        Self { entries, is_legal: document.is_legal_writing() }
     }
 }
 
@@ -215,22 +208,4 @@ fn section_named(name: &str) -> Option<Section> {
         ),
     ];
     sections.into_iter().find(|(_, pattern)| pattern.is_match(name)).map(|(section, _)| section)
-}
-
-fn has_legal_words<'a>(paragraphs: impl Iterator<Item = &'a str>) -> bool {
-    const ENOUGH: usize = 2;
-    const LEGAL: &str = "appellant appellee attorney breach claimant clause complaint constitution counsel court courts damages deed \
-        defendant doctrine easement employer enforceable felony hearsay injunction judge judgment jurisdiction jury landlord lawsuit \
-        lease liable negligence ordinance petitioner plaintiff plaintiffs prosecution respondent statute statutory sue sued tenant testator \
-        tort trial unconstitutional unlawful venue";
-    let legal: HashSet<&str> = LEGAL.split_whitespace().collect();
-    let mut seen = HashSet::new();
-    for paragraph in paragraphs {
-        seen.extend(words(paragraph).filter_map(|word| legal.get(word.as_str()).copied()));
-        seen.extend(["§", " v. "].into_iter().filter(|mark| paragraph.contains(mark)));
-        if seen.len() >= ENOUGH {
-            return true;
-        }
-    }
-    false
 }

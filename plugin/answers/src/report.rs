@@ -154,6 +154,8 @@ fn judged(
         (100.0 * judgement.probability).round().clamp(1.0, 99.0)
     );
     let message = match judgement.verdict {
+        Verdict::LikelyCorrect if judgement.is_corrected => "Correct, by your correction.".into(),
+        _ if judgement.is_corrected => "Incorrect, by your correction.".into(),
         Verdict::LikelyCorrect => format!("Likely correct: {chance}."),
         Verdict::LikelyIncorrect => format!("Likely incorrect: {chance}."),
         Verdict::Unclear if judgement.passage.is_empty() => {
@@ -163,7 +165,8 @@ fn judged(
     };
     let evidence = judgement.passage.iter().map(|excerpt| background.source(excerpt)).collect();
     Finding {
-        probability: Some(judgement.probability),
+        probability: (!judgement.is_corrected).then_some(judgement.probability),
+        subject: Some(judgement.subject),
         ..finding(item, candidate, judgement.verdict, message, evidence)
     }
 }

@@ -2,7 +2,10 @@
 
 use std::hint::black_box;
 
-use irac_plugin::{Code, Description, Document, Finding, Plugin, Severity, Span, answers};
+use irac_plugin::{
+    Annotations, Code, Description, Document, Finding, Plugin, Section, Severity, Span, answers,
+    roles,
+};
 
 struct Misbehaving;
 
@@ -16,6 +19,12 @@ impl Plugin for Misbehaving {
     fn describe() -> Description {
         let codes = vec![Code { id: "test/mark".into(), summary: "A mark".into() }];
         Description { name: "misbehaving".into(), version: env!("CARGO_PKG_VERSION").into(), codes }
+    }
+
+    fn annotate(_: &Document) -> Annotations {
+        let span = Span { start: 0, end: 99 };
+        let section = Section { span, heading: span, title: String::new(), detail: String::new() };
+        Annotations { labels: Vec::new(), outline: vec![section] }
     }
 
     fn check(document: &Document) -> Vec<Finding> {
@@ -32,6 +41,10 @@ impl Plugin for Misbehaving {
             "call the model" => loop {
                 answers::judge(&[], &[]);
             },
+            "label too much" => loop {
+                roles::label(&[vec![String::new(); 300_000]]);
+            },
+            "no subject" => vec![Finding { subject: Some(7), ..mark(0, 1) }],
             "no background" => {
                 let question = answers::Question {
                     background: 3,

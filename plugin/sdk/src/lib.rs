@@ -1,6 +1,8 @@
 //! Write a plugin for irac: implement [`Plugin`] and pass the type to [`plugin!`].
 //! `wit/plugin.wit` documents every type.
 
+mod document;
+
 use std::ops::Range;
 
 #[doc(hidden)]
@@ -16,15 +18,29 @@ pub mod bindings {
 pub use bindings::{
     Code, Description,
     irac::plugin::{
+        annotations::{Annotations, Label, Section, Tone},
         answers,
         documents::{Block, BlockKind, Document, Piece, Sentence, Span},
         findings::{Finding, Related, Severity},
+        roles,
     },
 };
 
 pub trait Plugin {
     fn describe() -> Description;
-    fn check(document: &Document) -> Vec<Finding>;
+
+    fn check(_document: &Document) -> Vec<Finding> {
+        Vec::new()
+    }
+
+    fn annotate(_document: &Document) -> Annotations {
+        Annotations::none()
+    }
+}
+
+/// With no standard error to print to, a panic would reach the host as a bare trap.
+fn forward_panics() {
+    std::panic::set_hook(Box::new(|panic| bindings::irac::plugin::host::panic(&panic.to_string())));
 }
 
 impl<P: Plugin> bindings::Guest for P {
@@ -33,11 +49,13 @@ impl<P: Plugin> bindings::Guest for P {
     }
 
     fn check(document: Document) -> Vec<Finding> {
-        // With no standard error to print to, a panic would reach the host as a bare trap.
-        std::panic::set_hook(Box::new(|panic| {
-            bindings::irac::plugin::host::panic(&panic.to_string())
-        }));
+        forward_panics();
         P::check(&document)
+    }
+
+    fn annotate(document: Document) -> Annotations {
+        forward_panics();
+        P::annotate(&document)
     }
 }
 
@@ -73,8 +91,14 @@ impl Block {
     }
 }
 
+impl Annotations {
+    pub fn none() -> Self {
+        Self { labels: Vec::new(), outline: Vec::new() }
+    }
+}
+
 impl Finding {
-    /// With no probability, evidence or related places.
+    /// With no probability, evidence, related places or subject.
     pub fn new(span: Span, code: &str, severity: Severity, message: impl Into<String>) -> Self {
         Self {
             span,
@@ -84,6 +108,7 @@ impl Finding {
             probability: None,
             evidence: Vec::new(),
             related: Vec::new(),
+            subject: None,
         }
     }
 }

@@ -22,6 +22,9 @@ pub struct Arguments {
     files: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
+    /// Also give each sentence's role: as coloured text, or in JSON and SARIF as hints
+    #[arg(long, value_enum)]
+    show: Option<Show>,
     /// Exit with status 1 if this code is found, such as answer/likely-incorrect
     #[arg(long, value_name = "CODE", value_delimiter = ',')]
     deny: Vec<String>,
@@ -32,6 +35,11 @@ enum Format {
     Text,
     Json,
     Sarif,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Show {
+    Roles,
 }
 
 pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<Outcome> {
@@ -48,10 +56,13 @@ pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<Outcome> {
     let (mut files, mut errors, mut warnings) = (Vec::new(), Vec::new(), HashSet::new());
     for path in &arguments.files {
         let errors_before = errors.len();
-        match check(&engine, path, flags, &mut warnings, &mut errors) {
-            Ok(checked) => {
+        match check(&engine, path, flags, arguments.show, &mut warnings, &mut errors) {
+            Ok(mut checked) => {
                 if arguments.format == Format::Text {
+                    report::roles::print(&checked)?;
                     report::text::print(&checked)?;
+                } else {
+                    checked.list_labels();
                 }
                 files.push(checked);
             }
@@ -79,6 +90,7 @@ fn check(
     engine: &Arc<Engine>,
     path: &Path,
     flags: &Layer,
+    show: Option<Show>,
     warnings: &mut HashSet<String>,
     errors: &mut Vec<anyhow::Error>,
 ) -> Result<Checked> {
@@ -92,8 +104,15 @@ fn check(
     }
     let report =
         engine.check(&document, &settings, Arc::new(Bars::default())).with_context(cannot_check)?;
-    errors.extend(
-        report.failures.into_iter().map(|failure| failure.context(path.display().to_string())),
-    );
-    Ok(Checked { path: path.into(), document, findings: report.findings })
+    let annotate = |Show::Roles| engine.annotate(&document, &settings, Arc::new(Bars::default()));
+    let shown = show.map(annotate).transpose().with_context(cannot_check)?.unwrap_or_default();
+    if show.is_some() && shown.labels.is_empty() && shown.failures.is_empty() {
+        terminal::warning(&format!(
+            "{} does not read as legal writing, so it has no roles",
+            path.display()
+        ));
+    }
+    let failures = report.failures.into_iter().chain(shown.failures);
+    errors.extend(failures.map(|failure| failure.context(path.display().to_string())));
+    Ok(Checked { path: path.into(), document, findings: report.findings, labels: shown.labels })
 }

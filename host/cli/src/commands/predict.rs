@@ -1,51 +1,48 @@
 //! `irac predict`
 
-use std::{
-    io::{self, Write},
-    path::{Path, PathBuf},
+use std::io::{self, Write};
+
+use anyhow::Result;
+use irac_classify::Task;
+use irac_engine::{Engine, Home, Layer};
+use irac_train::{AnswerSet, roles::SentenceSet};
+
+use crate::{
+    data::{self, Data},
+    terminal::Bars,
 };
 
-use anyhow::{Context, Result};
-use irac_engine::{Engine, Home, Layer, Settings, read_text};
-use irac_train::{AnswerSet, Labelled};
-
-use crate::terminal::{self, Bars};
-
-const MAX_DATA_BYTES: usize = 512 << 20;
-
-#[derive(clap::Args)]
-pub struct Arguments {
-    pub task: Task,
-    /// CSV, TSV or JSON Lines with the columns question, answer and explanation
-    pub file: PathBuf,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Task {
-    Answers,
-}
-
-fn read<T>(file: &Path, then: impl FnOnce(AnswerSet) -> Result<T>) -> Result<T> {
-    AnswerSet::parse(&read_text(file, MAX_DATA_BYTES)?)
-        .and_then(then)
-        .with_context(|| format!("cannot use {}", file.display()))
-}
-
-pub fn read_labelled(file: &Path) -> Result<Labelled> {
-    read(file, Labelled::new)
-}
-
-impl Arguments {
-    pub fn settings(&self, home: &Home, flags: &Layer) -> Result<Settings> {
-        let Task::Answers = self.task;
-        let settings = Settings::load(home, Some(&self.file), &[flags])?;
-        settings.ignored.as_deref().inspect(|warning| terminal::warning(warning));
-        Ok(settings)
+pub fn run(arguments: Data, home: Home, flags: &Layer) -> Result<()> {
+    match arguments.task {
+        Task::Answers => answers(arguments, home, flags),
+        Task::Roles => roles(arguments, home, flags),
     }
 }
 
-pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<()> {
-    let (set, settings) = (read(&arguments.file, Ok)?, arguments.settings(&home, flags)?);
+fn roles(Data { file, .. }: Data, home: Home, flags: &Layer) -> Result<()> {
+    let (set, settings) =
+        (data::read(&file, SentenceSet::parse)?, data::settings(&file, &home, flags)?);
+    let labelled = Engine::new(home)?.label(&set.texts(), &settings, &Bars::default())?;
+    let mut rows: Vec<_> =
+        set.documents.iter().flatten().zip(labelled.roles.iter().flatten()).collect();
+    rows.sort_by_key(|&(row, _)| row);
+    let mut out = io::BufWriter::new(io::stdout());
+    for (&row, role) in rows {
+        let mut fields = set.fields(row)?;
+        fields.retain(|name, _| name == "label" || !name.eq_ignore_ascii_case("label"));
+        fields.insert("label".into(), role.label.as_str().into());
+        fields.insert(
+            "probability".into(),
+            ((f64::from(role.probability) * 1e4).round() / 1e4).into(),
+        );
+        writeln!(out, "{}", serde_json::Value::Object(fields))?;
+    }
+    Ok(out.flush()?)
+}
+
+fn answers(Data { file, .. }: Data, home: Home, flags: &Layer) -> Result<()> {
+    let (set, settings) =
+        (data::read(&file, AnswerSet::parse)?, data::settings(&file, &home, flags)?);
     let judgements = Engine::new(home)?.judge(&set.docket, &settings, &Bars::default())?;
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(["idx", "label", "probability", "verdict"])?;

@@ -4,14 +4,21 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use irac_classify::Docket;
-use irac_engine::{Engine, Home, Layer, Model, Settings};
+use irac_engine::{Engine, Home, Layer, Model, RoleFiles, Settings};
 
 use crate::terminal::Bars;
 
 pub fn run(home: Home, flags: &Layer) -> Result<()> {
     let settings = Settings::load(&home, None, &[flags])?;
     Model::forget_refusals(&home)?;
-    // Judging nothing fetches, loads and calibrates just what judging something would.
-    Engine::new(home)?.judge(&Docket::default(), &settings, &Bars::default())?;
-    Ok(writeln!(io::stdout(), "irac is ready to work offline, with {}.", settings.model)?)
+    // Asking about nothing fetches, loads and fits just what asking about something would.
+    let engine = Engine::new(home)?;
+    engine.judge(&Docket::default(), &settings, &Bars::default())?;
+    engine.label(&[], &settings, &Bars::default())?;
+    let (answers, roles) =
+        (&settings.model, RoleFiles::locate(&engine.home, &settings.roles_model)?.encoder.name);
+    Ok(writeln!(
+        io::stdout(),
+        "irac is ready to work offline, with {answers} for answers and {roles} for roles."
+    )?)
 }

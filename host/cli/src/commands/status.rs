@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::{Result, ensure};
 use irac_classify::Trained;
 use irac_encoder::{Device, Runtime, self_check};
-use irac_engine::{Engine, Home, Layer, Model, RuntimeFiles, Settings};
+use irac_engine::{Engine, Home, Layer, Model, RoleFiles, RuntimeFiles, Settings};
 use irac_train::TrainingDevice;
 
 use crate::terminal::Bars;
@@ -39,9 +39,10 @@ pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<()> {
         let codes: Vec<&str> = description.codes.iter().map(|code| code.id.as_str()).collect();
         writeln!(
             out,
-            "plugin    {} {}: {}",
+            "plugin    {} {}{}{}",
             description.name,
             description.version,
+            if codes.is_empty() { "" } else { ": " },
             codes.join(", ")
         )?;
     }
@@ -55,6 +56,19 @@ pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<()> {
         "          {}",
         if model.needs_fetching() { NOT_FETCHED.into() } else { model.folder.to_string_lossy() }
     )?;
+    let RoleFiles { head, encoder, manifest } = RoleFiles::locate(&home, &settings.roles_model)?;
+    match manifest {
+        Some(manifest) => writeln!(
+            out,
+            "roles     {head}, on {} layers of {}",
+            manifest.encoding.layers, encoder.name
+        )?,
+        None => writeln!(
+            out,
+            "roles     {head}, on {}\n          not fitted yet: `irac setup` or first use fits it",
+            encoder.name
+        )?,
+    }
     if runtime.needs_fetching() && !arguments.self_check {
         return Ok(writeln!(out, "runtime   {NOT_FETCHED}\ndevice    {}", settings.device)?);
     }

@@ -1,18 +1,38 @@
 //! The formats in which `irac check` prints findings.
 
 pub mod json;
+pub mod roles;
 pub mod sarif;
 pub mod text;
 
 use std::path::PathBuf;
 
 use irac_document::{ColumnUnit, Document, LineIndex};
-use irac_engine::Finding;
+use irac_engine::{Finding, Label, Severity};
 
 pub struct Checked {
     pub path: PathBuf,
     pub document: Document,
     pub findings: Vec<Finding>,
+    pub labels: Vec<Label>,
+}
+
+impl Checked {
+    /// Turns the labels into hints, for formats that hold only findings.
+    pub fn list_labels(&mut self) {
+        self.findings.extend(self.labels.drain(..).map(|label| Finding {
+            plugin: label.plugin,
+            code: format!("role/{}", label.name),
+            severity: Severity::Hint,
+            span: label.span,
+            message: label.explanation.lines().next().unwrap_or_default().into(),
+            probability: label.probability,
+            evidence: Vec::new(),
+            related: Vec::new(),
+            subject: None,
+        }));
+        self.findings.sort_by_key(|finding| (finding.span.start, finding.span.end));
+    }
 }
 
 /// Both count from 1, and the column counts characters.

@@ -12,7 +12,7 @@ use irac_engine::Severity;
 use super::{Checked, line_and_column};
 use crate::terminal::{BOLD, RED, YELLOW, inert};
 
-const WIDTH: usize = 96;
+pub const WIDTH: usize = 96;
 const DIM: Style = Style::new().dimmed();
 
 /// A paragraph is often one very long line, so excerpts are wrapped as prose and not underlined.

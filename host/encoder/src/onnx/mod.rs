@@ -81,7 +81,9 @@ pub fn emit(
     if padded {
         emitter.mask = Some(emitter.input::<f32>(Feed::Mask));
     }
-    let result = transformer::forward(&mut emitter, &checkpoint.config, output)?;
+    let parts = transformer::forward(&mut emitter, &checkpoint.config, output)?;
+    let parts: Vec<&str> = parts.iter().map(String::as_str).collect();
+    let result = emitter.graph.node("Concat", &parts, &[Attribute::int("axis", -1)]);
     Ok((emitter.graph.finish(&result), emitter.feeds))
 }
 

@@ -1,5 +1,6 @@
 //! The part of a checkpoint that training runs, on burn.
 
+mod learner;
 mod ops;
 
 use anyhow::{Context, Result};
@@ -67,7 +68,7 @@ impl Network {
         let tokens = inputs.flat_map(|input| &input.sequence.tokens).map(|&token| token as usize);
         let vocabulary = tokens.chain([0]).unique().sorted().collect_vec();
         let (mut trained, mut frozen) = (Parameters::new(), Parameters::new());
-        let mut random = fastrand::Rng::with_seed(recipe.seed.into());
+        let mut random = fastrand::Rng::with_seed(recipe.schedule.seed.into());
         for name in checkpoint.used_names() {
             let layer = name
                 .strip_prefix("encoder.layer.")
@@ -143,7 +144,8 @@ impl Network {
         } else {
             self.frozen_output(inputs)
         };
-        let last = transformer::layers(&mut ops, config, self.first_layer, hidden, true)?;
+        let layers = self.first_layer..config.num_hidden_layers;
+        let last = transformer::layers(&mut ops, config, layers, hidden, true)?;
         let first_token = ops.first_token(&last);
         let logits: Tensor<2> = transformer::head(&mut ops, config, &first_token)?.squeeze_dim(1);
         let margins = logits.clone().narrow(1, self.labels.correct, 1)

@@ -8,7 +8,7 @@ use irac_encoder::{
 };
 
 use super::{ADAPTER_SCALE, Network, adapter_names};
-use crate::tensors::{Parameters, tensor};
+use crate::tensors::{Parameters, dropout, tensor};
 
 /// Attention scores have their batch and heads in one dimension.
 pub struct BurnOps<'a> {
@@ -48,15 +48,8 @@ impl BurnOps<'_> {
             .swap_dims(1, 2)
     }
 
-    /// The mask is made here, so that it follows from the seed alone on any device and thread.
     fn drop<const D: usize>(&mut self, input: Tensor<D>, rate: f32) -> Tensor<D> {
-        let Some(random) = self.random.as_mut().filter(|_| rate > 0.0) else { return input };
-        let mut draws = vec![0_u16; input.shape().num_elements()];
-        random.fill(bytemuck::cast_slice_mut(&mut draws));
-        let (limit, kept) = ((rate * f32::from(u16::MAX)) as u16, 1.0 / (1.0 - rate));
-        let mask = draws.into_iter().map(|draw| if draw < limit { 0.0 } else { kept }).collect();
-        let shape = input.dims();
-        input * tensor(mask, shape, &self.network.device)
+        dropout(input, rate, self.random.as_mut(), &self.network.device)
     }
 }
 
