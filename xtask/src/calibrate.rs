@@ -23,7 +23,7 @@ pub fn run() -> Result<()> {
         calibrations.insert(
             reading,
             irac_engine::calibrate(
-                &Judge { model: &model, reading, is_trained: false },
+                &Judge { model: &model, reading, is_trained: false, adjustment: &[] },
                 &settings.model,
                 &Unwatched,
             )?,

@@ -86,6 +86,15 @@ impl Calibration {
         Self { mean_score, score_deviation, lone, among_rivals, exactly_one }
     }
 
+    /// Of a candidate with no rivals.
+    pub fn lone_log_odds(&self, score: f32) -> f32 {
+        self.lone_slope() * (score - self.mean_score) + self.lone[1]
+    }
+
+    pub fn lone_slope(&self) -> f32 {
+        self.lone[0] / self.score_deviation
+    }
+
     /// The probability of one among `count` candidates, before anything is read.
     pub(crate) fn prior(&self, count: usize) -> f32 {
         self.independent(&vec![self.mean_score; count.max(1)])[0]
@@ -93,10 +102,9 @@ impl Calibration {
 
     /// The probability of each candidate, when any number of them may be right.
     pub(crate) fn independent(&self, scores: &[f32]) -> Vec<f32> {
-        let scores = &standard(scores, self.mean_score, self.score_deviation)[..];
         match scores {
-            &[score] => vec![sigmoid(dot(&self.lone, &[score, 1.0]))],
-            _ => rival_features(scores)
+            &[score] => vec![sigmoid(self.lone_log_odds(score))],
+            _ => rival_features(&standard(scores, self.mean_score, self.score_deviation))
                 .map(|features| sigmoid(dot(&self.among_rivals, &features)))
                 .collect(),
         }
@@ -105,12 +113,8 @@ impl Calibration {
     /// The probability of each option, when exactly one is right. An option says that the
     /// statements with these scores are true and that the rest are false.
     pub(crate) fn exclusive(&self, options: &[Vec<f32>]) -> Vec<f32> {
-        let log_odds = |scores: &Vec<f32>| {
-            standard(scores, self.mean_score, self.score_deviation)
-                .into_iter()
-                .map(|score| dot(&self.lone, &[score, 1.0]))
-                .sum::<f32>()
-        };
+        let log_odds =
+            |scores: &Vec<f32>| scores.iter().map(|&score| self.lone_log_odds(score)).sum::<f32>();
         softmax(&options.iter().map(|scores| self.exactly_one[0] * log_odds(scores)).collect_vec())
     }
 }

@@ -1,6 +1,6 @@
 //! An entailment checkpoint, or one that is trained on answers, with its results cached by content.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
 use irac_encoder::{Checkpoint, Device, Encoder, Output, Runtime, Sequence, Tokenizer};
@@ -12,7 +12,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::OnProgress;
 
-const CACHED_PAIRS: usize = 100_000;
+const CACHED_PAIRS: usize = 25_000;
 
 /// One spelling for accents and quotation marks, which vary with the program that saved the text.
 pub(crate) fn typed(text: &str) -> String {
@@ -48,12 +48,20 @@ impl Labels {
     }
 }
 
+/// What the model makes of a premise and a hypothesis.
+pub(crate) struct Margin {
+    /// Of entailment against contradiction.
+    pub log_odds: f32,
+    /// The last layer's input, and a 1 for its bias.
+    pub vector: Vec<f32>,
+}
+
 pub struct Entailment {
     pub(crate) tokenizer: Tokenizer,
     pub(crate) encoder: Encoder,
     labels: Labels,
     /// Keyed by a hash, so that it holds no text.
-    cache: Cache<[u8; 32], f32>,
+    cache: Cache<[u8; 32], Arc<Margin>>,
 }
 
 impl Entailment {
@@ -74,13 +82,12 @@ impl Entailment {
         })
     }
 
-    /// For each premise and hypothesis, the log-odds of entailment against contradiction. Work that
-    /// is done before `on_progress` cancels stays in the cache.
+    /// Work that is done before `on_progress` cancels stays in the cache.
     pub(crate) fn margins(
         &self,
         pairs: &[(&str, &str)],
         on_progress: OnProgress,
-    ) -> Result<Vec<f32>> {
+    ) -> Result<Vec<Arc<Margin>>> {
         let keys = pairs.iter().map(|(premise, hypothesis)| -> [u8; 32] {
             Sha256::new()
                 .chain_update(premise.len().to_le_bytes())
@@ -99,12 +106,15 @@ impl Entailment {
             .map(|same| tokenize(&self.tokenizer, pairs[same[0]].0, pairs[same[0]].1));
         let sequences = sequences.collect::<Result<Vec<_>>>()?;
         let (mut done, total) = (0, sequences.iter().map(|sequence| sequence.tokens.len()).sum());
-        self.encoder.run(&sequences, |at, logits| {
+        self.encoder.run(&sequences, |at, output| {
+            let (logits, vector) =
+                output.split_at(output.len().saturating_sub(self.encoder.config.hidden_size));
             let logit =
                 |label: usize| logits.get(label).context("the model has fewer outputs than labels");
-            let margin = logit(self.labels.correct)? - logit(self.labels.incorrect)?;
-            self.cache.insert(keys[missing[at][0]], margin);
-            missing[at].iter().for_each(|&pair| results[pair] = Some(margin));
+            let log_odds = logit(self.labels.correct)? - logit(self.labels.incorrect)?;
+            let margin = Arc::new(Margin { log_odds, vector: [vector, &[1.0]].concat() });
+            self.cache.insert(keys[missing[at][0]], margin.clone());
+            missing[at].iter().for_each(|&pair| results[pair] = Some(margin.clone()));
             done += sequences[at].tokens.len();
             on_progress(done, total)
         })?;

@@ -24,6 +24,8 @@ pub struct Judge<'a> {
     /// A trained model may have learned what no passage says, so it gives a probability even where
     /// the background seems irrelevant. The verdict there is still unclear.
     pub is_trained: bool,
+    /// Added to the weights of the last layer, and then to its bias. Empty for none.
+    pub adjustment: &'a [f32],
 }
 
 /// What the model made of one candidate, before calibration.
@@ -70,15 +72,50 @@ impl Judge<'_> {
         ))
     }
 
+    /// For each candidate that says something itself, read as in training: its score with no
+    /// adjustment, and the vector whose product with an adjustment would be added to that.
+    pub fn last_layer(
+        &self,
+        docket: &Docket,
+        on_progress: OnProgress,
+    ) -> Result<Vec<Option<(f32, Vec<f32>)>>> {
+        let Entailment { tokenizer, encoder, .. } = self.model;
+        let plans = plans(
+            docket,
+            self.reading.in_training(),
+            tokenizer,
+            encoder.config.max_tokens(),
+            true,
+        )?;
+        let mut margins = self.model.margins(&pairs(&plans), on_progress)?.into_iter();
+        let mut mean = |inquiry: &Inquiry| {
+            let total: f32 = inquiry.probes().map(|probe| probe.weight.abs()).sum();
+            let (mut score, mut vector) = (0.0, vec![0.0; encoder.config.hidden_size + 1]);
+            for (probe, margin) in inquiry.probes().zip(&mut margins) {
+                score += probe.weight / total * margin.log_odds;
+                iter::zip(&mut vector, &margin.vector)
+                    .for_each(|(sum, value)| *sum += probe.weight / total * value);
+            }
+            (score, vector)
+        };
+        Ok(plans
+            .iter()
+            .flat_map(|(_, inquiries)| inquiries)
+            .map(|inquiry| inquiry.as_ref().map(&mut mean))
+            .collect())
+    }
+
     fn score(&self, docket: &Docket, on_progress: OnProgress) -> Result<Vec<Scored>> {
         let Entailment { tokenizer, encoder, .. } = self.model;
         let plans =
             plans(docket, self.reading, tokenizer, encoder.config.max_tokens(), self.is_trained)?;
-        let inquiries = plans.iter().flat_map(|(_, inquiries)| inquiries).flatten();
-        let pairs = inquiries
-            .flat_map(Inquiry::probes)
-            .map(|probe| (probe.premise.as_str(), probe.hypothesis.as_str()));
-        let mut margins = self.model.margins(&pairs.collect_vec(), on_progress)?.into_iter();
+        let mut margins =
+            self.model.margins(&pairs(&plans), on_progress)?.into_iter().map(|margin| {
+                margin.log_odds
+                    + iter::zip(self.adjustment, &margin.vector)
+                        .map(|(weight, value)| weight * value)
+                        .sum::<f32>()
+            });
         let mut score = |inquiry: Inquiry| {
             let (value, passage) =
                 inquiry.conclude(&margins.by_ref().take(inquiry.probes().count()).collect_vec());
@@ -94,6 +131,12 @@ impl Judge<'_> {
 
 /// For each of a question's candidates, what it depends on and what the model is asked of it.
 type Plan = (Vec<Dependence>, Vec<Option<Inquiry>>);
+
+fn pairs(plans: &[Plan]) -> Vec<(&str, &str)> {
+    let probes =
+        plans.iter().flat_map(|(_, inquiries)| inquiries).flatten().flat_map(Inquiry::probes);
+    probes.map(|probe| (probe.premise.as_str(), probe.hypothesis.as_str())).collect()
+}
 
 fn plans(
     docket: &Docket,

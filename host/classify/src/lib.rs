@@ -3,6 +3,7 @@
 mod calibration;
 mod claim;
 mod clauses;
+mod corrections;
 mod entailment;
 mod inquiry;
 mod judge;
@@ -18,10 +19,11 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use calibration::Calibration;
+pub use corrections::{CorrectedAnswer, apply_corrections};
 pub use entailment::{Entailment, Labels};
 pub use judge::{Judge, OnProgress, training_pairs};
 pub use reading::Reading;
-pub use trained::{Task, Trained};
+pub use trained::{Adjusted, Task, Trained};
 
 pub const DEFAULT_THRESHOLD: f32 = 0.7;
 

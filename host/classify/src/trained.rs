@@ -47,6 +47,29 @@ pub struct Trained {
     pub calibration: Calibration,
 }
 
+/// An answer model that is another one with a change to its last layer.
+#[derive(Deserialize, Serialize)]
+pub struct Adjusted {
+    /// A name on the hub, or a folder.
+    pub base: String,
+    pub weights: Vec<f32>,
+}
+
+impl Adjusted {
+    /// None for any other folder.
+    pub fn read(folder: &Path) -> Result<Option<Self>> {
+        let manifest: Option<serde_json::Value> = read_manifest(folder, Task::Answers)?;
+        Ok(manifest
+            .filter(|fields| fields.get("base").is_some())
+            .map(serde_json::from_value)
+            .transpose()?)
+    }
+
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        write_manifest(folder, Task::Answers, self)
+    }
+}
+
 fn read_envelope<T: DeserializeOwned>(folder: &Path) -> Result<Option<Envelope<T>>> {
     let path = folder.join(Trained::FILE);
     let read = || {

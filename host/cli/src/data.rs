@@ -2,17 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use irac_classify::Task;
-use irac_engine::{Home, Layer, Settings, read_text};
+use irac_engine::read_data;
 use irac_train::{
     AnswerSet, Labelled,
     roles::{Corpus, SentenceSet},
 };
 
-use crate::{options::one_of, terminal};
-
-const MAX_DATA_BYTES: usize = 512 << 20;
+use crate::options::one_of;
 
 #[derive(clap::Args)]
 pub struct Data {
@@ -22,22 +20,10 @@ pub struct Data {
     pub file: PathBuf,
 }
 
-/// Those of the matter that `file` is in.
-pub fn settings(file: &Path, home: &Home, flags: &Layer) -> Result<Settings> {
-    let settings = Settings::load(home, Some(file), &[flags])?;
-    settings.ignored.as_deref().inspect(|warning| terminal::warning(warning));
-    Ok(settings)
-}
-
-pub fn read<T>(file: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
-    parse(&read_text(file, MAX_DATA_BYTES)?)
-        .with_context(|| format!("cannot use {}", file.display()))
-}
-
 pub fn labelled_answers(file: &Path) -> Result<Labelled> {
-    read(file, |text| Labelled::new(AnswerSet::parse(text)?))
+    read_data(file, |text| Labelled::new(AnswerSet::parse(text)?))
 }
 
 pub fn labelled_sentences(file: &Path) -> Result<Corpus> {
-    read(file, |text| Corpus::new(&SentenceSet::parse(text)?))
+    read_data(file, |text| Corpus::new(&SentenceSet::parse(text)?))
 }

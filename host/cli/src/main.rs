@@ -13,7 +13,9 @@ use clap::Parser;
 use irac_engine::Home;
 
 use crate::{
-    commands::{check, eval, parse, predict, setup, status, train},
+    commands::{
+        attach, check, corrections, eval, forget, model, parse, predict, setup, status, train,
+    },
     options::Options,
 };
 
@@ -48,11 +50,21 @@ enum Command {
     Predict(data::Data),
     /// Score the model on a labelled data file
     Eval(eval::Arguments),
-    /// Train a model on a labelled data file
-    Train(train::Arguments),
+    /// Retrain on this matter's corrections, or train on a labelled data file
+    Train(Box<train::Arguments>),
+    /// List, remove, export or import this matter's corrections
+    #[command(subcommand)]
+    Corrections(corrections::Action),
+    /// List this matter's model versions, or switch between them
+    #[command(subcommand)]
+    Model(model::Action),
+    /// Erase this matter's corrections and models
+    Forget(forget::Arguments),
+    /// Give this matter the store that it had before its folder was moved
+    Attach(attach::Arguments),
     /// Fetch the runtime and the models now, and not on first use
     Setup,
-    /// Show the model, device, plugins and paths
+    /// Show the models, device, plugins, stores and paths
     Status(status::Arguments),
 }
 
@@ -70,14 +82,14 @@ fn run(Cli { command, options }: Cli) -> Result<Outcome> {
     unsafe { home.confine_libraries() };
     let task = match &command {
         Command::Predict(data) | Command::Eval(eval::Arguments { data, .. }) => Some(data.task),
-        Command::Train(arguments) => Some(arguments.data.task),
+        Command::Train(arguments) => arguments.task,
         _ => None,
     };
-    let flags = options.into_layer(task)?;
+    let flags = options.into_flags(task)?;
     match command {
         Command::Check(arguments) => return check::run(arguments, home, &flags),
         Command::Lsp { .. } => {
-            return Ok(if irac_lsp::serve(home, flags)? {
+            return Ok(if irac_lsp::serve(home, flags.layer)? {
                 Outcome::Success
             } else {
                 Outcome::Denied
@@ -86,7 +98,11 @@ fn run(Cli { command, options }: Cli) -> Result<Outcome> {
         Command::Parse(arguments) => parse::run(arguments)?,
         Command::Predict(arguments) => predict::run(arguments, home, &flags)?,
         Command::Eval(arguments) => eval::run(arguments, home, &flags)?,
-        Command::Train(arguments) => train::run(arguments, home, &flags)?,
+        Command::Train(arguments) => train::run(*arguments, home, &flags)?,
+        Command::Corrections(action) => corrections::run(action, &flags.matter(&home, None)?)?,
+        Command::Model(action) => model::run(action, &flags.matter(&home, None)?)?,
+        Command::Forget(arguments) => forget::run(arguments, &flags.matter(&home, None)?)?,
+        Command::Attach(arguments) => attach::run(arguments, &home, &flags.matter(&home, None)?)?,
         Command::Setup => setup::run(home, &flags)?,
         Command::Status(arguments) => status::run(arguments, home, &flags)?,
     }

@@ -1,12 +1,18 @@
 //! The flags that override settings, on every command.
 
-use std::{env, path::Path, str::FromStr};
+use std::{
+    env,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use irac_classify::Task;
-use irac_engine::{AnswerLayer, Device, Layer, Reading};
+use irac_engine::{AnswerLayer, Device, Home, Layer, Matter, Reading, Settings};
 use strum::VariantNames;
+
+use crate::terminal;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Settings")]
@@ -23,6 +29,9 @@ pub struct Options {
     /// The probability that a verdict needs, from 0.5 to 1 [default: 0.7]
     #[arg(long, global = true)]
     threshold: Option<f32>,
+    /// Whose corrections and models to use [default: the file's matter, or the current folder's]
+    #[arg(long, global = true, value_name = "DIR")]
+    matter: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -40,8 +49,8 @@ where
 
 impl Options {
     /// A model is for the command's `task` if it has one, or else for the task that it was trained for.
-    pub fn into_layer(self, task: Option<Task>) -> Result<Layer> {
-        let Self { device, model: models, reading, threshold } = self;
+    pub fn into_flags(self, task: Option<Task>) -> Result<Flags> {
+        let Self { device, model: models, reading, threshold, matter } = self;
         let mut layer = Layer {
             device,
             answers: AnswerLayer { model: None, reading, threshold },
@@ -55,6 +64,40 @@ impl Options {
                 };
             ensure!(slot.replace(model).is_none(), "--model names two models for one task");
         }
-        Ok(layer.anchored(&env::current_dir()?))
+        Ok(Flags { layer: layer.anchored(&env::current_dir()?), matter })
+    }
+}
+
+/// What the flags ask for.
+pub struct Flags {
+    pub layer: Layer,
+    matter: Option<PathBuf>,
+}
+
+impl Flags {
+    /// The one that `--matter` names, else the `file`'s, else the current folder's.
+    pub fn matter(&self, home: &Home, file: Option<&Path>) -> Result<Matter> {
+        match (&self.matter, file) {
+            (None, Some(file)) => Matter::of_document(home, file)
+                .with_context(|| format!("cannot read {}", file.display())),
+            (folder, _) => Matter::around(home, folder.as_deref().unwrap_or(Path::new("."))),
+        }
+    }
+
+    /// Without what the matter has learned.
+    pub fn settings(&self, home: &Home, matter: &Matter) -> Result<Settings> {
+        let settings = Settings::load(home, Some(matter), &[&self.layer])?;
+        settings.ignored.as_deref().inspect(|warning| terminal::warning_once(warning));
+        Ok(settings)
+    }
+
+    /// For scoring a data file. A model that is named is taken as it is, without the matter's corrections.
+    pub fn settings_for_data(&self, home: &Home, file: &Path) -> Result<Settings> {
+        let matter = self.matter(home, Some(file))?;
+        let mut settings = self.settings(home, &matter)?;
+        if self.layer.tasks_with_models().is_empty() {
+            settings.learn(&matter, &[])?;
+        }
+        Ok(settings)
     }
 }

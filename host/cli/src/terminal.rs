@@ -1,6 +1,7 @@
 //! What the user sees on stderr: progress, warnings and errors.
 
 use std::{
+    collections::BTreeSet,
     io::{self, IsTerminal, Write},
     sync::{Mutex, PoisonError},
     time::Duration,
@@ -26,6 +27,18 @@ pub fn error(error: &anyhow::Error) {
 
 pub fn warning(message: &str) {
     anstream::eprintln!("{YELLOW}warning:{YELLOW:#} {}", inert(message));
+}
+
+/// For what would otherwise be said of every file in a run.
+pub fn warning_once(message: &str) {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SAID.lock().is_ok_and(|mut said| said.insert(message.into())) {
+        warning(message);
+    }
+}
+
+pub fn print(line: &str) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{}", inert(line))?)
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {

@@ -29,7 +29,7 @@ static CAPITALISED: Words = LazyLock::new(|| {
      cal calif cas cent ch chem cir civ cl cls cmt cmty cnty co col coll colo com comm commc comp compl comput cond conf \
      cong conn consol const constr cont coop corp corps corr cos crim ct ctr cty cum dall dec decl def defs del dep dept dev \
      dir disc dist distrib div dkt doc dom econ ed eds educ elec emp emps eng enter enters ent env envtl eq equip esq est eur \
-     evid ex exch exec exh exp exs fam feb fed fid fig fin fla found ft ga gen gov govt grp guar harv haw hist hosp hous how hum \
+     evid ex exch exec exh exp exs fam feb fed fid fig fin fla found fr ft ga gen gov govt grp guar harv haw hist hosp hous how hum \
      hwy ill imp inc ind indem indep indus info ins inst instr int intell intl inv invs jan jr jud jul jun jur juris just kan ky la \
      lab labs leg legis liab lit litig ltd mach mag maint mar mass md me mech med mem merch metro mfg mfrs mgmt mich mil minn misc \
      miss mkt mktg mo mod mont mortg mot mun mut nat natl neb nev nov oct off okla op opp or ord ore org pa pac par pat penn pers pet \

@@ -1,5 +1,7 @@
 //! Byte offsets to lines and columns, and back.
 
+use std::cell::Cell;
+
 use crate::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,17 +45,29 @@ pub(crate) fn line_spans(text: &str) -> Vec<Span> {
 pub struct LineIndex<'a> {
     text: &'a str,
     lines: Vec<Span>,
+    /// The last offset asked for, with its column. Counting from there keeps one long line from costing its square.
+    last: Cell<(usize, ColumnUnit, usize)>,
 }
 
 impl<'a> LineIndex<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, lines: line_spans(text) }
+        Self { text, lines: line_spans(text), last: Cell::new((0, ColumnUnit::Byte, 0)) }
     }
 
     pub fn position(&self, offset: usize, unit: ColumnUnit) -> Position {
         let line = self.lines.partition_point(|line| line.start <= offset) - 1;
-        let before = &self.text[self.lines[line].start..offset.min(self.lines[line].end)];
-        Position { line, column: before.chars().map(|character| unit.width(character)).sum() }
+        let (start, offset) = (self.lines[line].start, offset.min(self.lines[line].end));
+        let width = |span: Span| {
+            self.text[span].chars().map(|character| unit.width(character)).sum::<usize>()
+        };
+        let column = match self.last.get() {
+            (known, same, column) if same == unit && (start..=offset).contains(&known) => {
+                column + width(known..offset)
+            }
+            _ => width(start..offset),
+        };
+        self.last.set((offset, unit, column));
+        Position { line, column }
     }
 
     /// A position past the end of its line or of the text is taken as that end.

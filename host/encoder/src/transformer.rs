@@ -28,7 +28,7 @@ pub enum Output {
     Hidden,
     /// Every layer's vector for every token, side by side.
     EveryLayer,
-    /// The classification head's score for each label.
+    /// The classification head's score for each label, and then the vector that those come from.
     Logits,
 }
 
@@ -79,7 +79,7 @@ pub fn forward<O: Ops>(ops: &mut O, config: &Config, output: Output) -> Result<V
             .collect(),
         Output::Logits => {
             let first_token = layers(ops, config, all, hidden, true)?;
-            Ok(vec![head(ops, config, &first_token)?])
+            Ok(head(ops, config, &first_token)?.into())
         }
     }
 }
@@ -200,7 +200,12 @@ pub fn head_modules(architecture: Architecture) -> [&'static str; 2] {
     }
 }
 
-pub fn head<O: Ops>(ops: &mut O, config: &Config, first_token: &O::Tensor) -> Result<O::Tensor> {
+/// The scores, and the input of the last layer.
+pub fn head<O: Ops>(
+    ops: &mut O,
+    config: &Config,
+    first_token: &O::Tensor,
+) -> Result<[O::Tensor; 2]> {
     let [pooler, classifier] = head_modules(config.architecture);
     let pooled = ops.linear(pooler, first_token)?;
     let pooled = match config.architecture {
@@ -208,5 +213,5 @@ pub fn head<O: Ops>(ops: &mut O, config: &Config, first_token: &O::Tensor) -> Re
         Architecture::Deberta => ops.gelu(&pooled),
     };
     let pooled = ops.dropout(pooled);
-    ops.linear(classifier, &pooled)
+    Ok([ops.linear(classifier, &pooled)?, pooled])
 }

@@ -9,12 +9,15 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use irac_classify::{Calibration, Docket, Entailment, Judge, Judgement, Reading, Trained};
+use irac_classify::{
+    Adjusted, Calibration, Docket, Entailment, Judge, Judgement, Reading, Trained,
+    apply_corrections,
+};
 use irac_encoder::{Checkpoint, Device, Runtime};
 use irac_train::AnswerSet;
 use sha2::{Digest, Sha256};
 
-use crate::{Home, Model, Settings, Task, Watch};
+use crate::{Home, Model, Settings, Task, Watch, matter::corrected_answers};
 
 /// By model name. `cargo xtask calibrate` writes it.
 const SHIPPED_CALIBRATIONS: &str = include_str!("../../../models/answers/calibration.json");
@@ -26,6 +29,15 @@ pub struct AnswerModel {
     trained_reading: Option<Reading>,
     calibrations: Mutex<BTreeMap<Reading, Calibration>>,
     calibration_cache: PathBuf,
+}
+
+/// The checkpoint behind the answer model `name`, and what that model adds to its last layer.
+pub fn answer_checkpoint(home: &Home, name: &str) -> Result<(Model, Vec<f32>)> {
+    let model = Model::locate_or_substitute(home, name)?;
+    Ok(match Adjusted::read(&model.folder)? {
+        Some(Adjusted { base, weights }) => (Model::locate(home, &base)?, weights),
+        None => (model, Vec::new()),
+    })
 }
 
 /// Fits on the starter set.
@@ -67,25 +79,46 @@ impl AnswerModel {
         settings.reading.or(self.trained_reading).unwrap_or_default()
     }
 
+    pub fn name(&self) -> &str {
+        &self.model.name
+    }
+
+    pub fn judge_for<'a>(&'a self, settings: &Settings, adjustment: &'a [f32]) -> Judge<'a> {
+        Judge {
+            model: &self.entailment,
+            reading: self.reading(settings),
+            is_trained: self.trained_reading.is_some(),
+            adjustment,
+        }
+    }
+
+    /// An adjustment is fitted under its base's calibration, and keeps it.
     pub fn judge(
         &self,
         docket: &Docket,
         settings: &Settings,
+        adjustment: &[f32],
         watch: &dyn Watch,
     ) -> Result<Vec<Vec<Judgement>>> {
-        let judge = Judge {
-            model: &self.entailment,
-            reading: self.reading(settings),
-            is_trained: self.trained_reading.is_some(),
-        };
-        let calibration = self.calibration(&judge, watch)?;
-        judge.judge(docket, &calibration, settings.threshold, &|done, total| {
-            watch.step(Task::Judge, done as u64, total as u64)
-        })
+        let calibration = self.calibration(&self.judge_for(settings, &[]), watch)?;
+        let on_progress = |done, total| watch.step(Task::Judge, done as u64, total as u64);
+        let mut judgements = self.judge_for(settings, adjustment).judge(
+            docket,
+            &calibration,
+            settings.threshold,
+            &on_progress,
+        )?;
+        apply_corrections(
+            docket,
+            &mut judgements,
+            &corrected_answers(&settings.corrections),
+            settings.threshold,
+        );
+        Ok(judgements)
     }
 
     /// A model that irac ships no calibration for gets one on first use.
-    fn calibration(&self, judge: &Judge, watch: &dyn Watch) -> Result<Calibration> {
+    pub fn calibration(&self, judge: &Judge, watch: &dyn Watch) -> Result<Calibration> {
         let mut known = self.calibrations.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(calibration) = known.get(&judge.reading) {
             return Ok(calibration.clone());

@@ -8,12 +8,16 @@ use irac_classify::{
     roles::{Labeller, Role},
 };
 use irac_document::Document;
-use irac_encoder::{DeviceChoice, Runtime};
+use irac_encoder::{Device, DeviceChoice, Runtime};
 use irac_sandbox::{Code, Failure, Host, Plugin};
 
 use crate::{
-    Annotations, Finding, Home, Model, RuntimeFiles, Settings, Subject, Task, Watch,
-    answers::AnswerModel, host::PluginHost, loaded::Loaded, plugins, roles,
+    Annotations, Finding, Home, RuntimeFiles, Settings, Subject, Task, Watch,
+    answers::{AnswerModel, answer_checkpoint},
+    host::PluginHost,
+    loaded::Loaded,
+    matter::corrected_roles,
+    plugins, roles,
 };
 
 /// A model is loaded when a plugin first needs it, so a document that is not legal writing costs no download.
@@ -22,6 +26,7 @@ pub struct Engine {
     pub plugins: Vec<Plugin>,
     answers: Loaded<AnswerModel>,
     roles: Loaded<Labeller>,
+    device_in_use: Mutex<Option<Device>>,
 }
 
 pub struct Labelled {
@@ -35,6 +40,8 @@ pub struct Labelled {
 pub struct Report {
     /// In the document's order.
     pub findings: Vec<Finding>,
+    /// How many more the user has dismissed.
+    pub dismissed: usize,
     /// The plugins that broke a limit or a rule. The others' findings stand.
     pub failures: Vec<anyhow::Error>,
 }
@@ -46,6 +53,7 @@ impl Engine {
             home,
             answers: Loaded::default(),
             roles: Loaded::default(),
+            device_in_use: Mutex::default(),
         }))
     }
 
@@ -71,7 +79,9 @@ impl Engine {
             },
         )?;
         findings.sort_by_key(|finding| (finding.span.start, finding.span.end));
-        Ok(Report { findings, failures })
+        let found = findings.len();
+        findings.retain(|finding| !settings.corrections.contains(&finding.dismissal(document)));
+        Ok(Report { dismissed: found - findings.len(), findings, failures })
     }
 
     /// Fails as [`Self::check`] does.
@@ -125,8 +135,11 @@ impl Engine {
             let (runtime, choice) = self.device(settings, watch)?;
             roles::load(&self.home, runtime, choice.device, &settings.roles_model, watch)
         })?;
-        let roles = labeller
-            .label(documents, &|done, total| watch.step(Task::Label, done as u64, total as u64))?;
+        let roles = labeller.label(
+            documents,
+            &corrected_roles(&settings.corrections),
+            &|done, total| watch.step(Task::Label, done as u64, total as u64),
+        )?;
         Ok(Labelled { labels: labeller.model.manifest.labels.clone(), roles })
     }
 
@@ -137,11 +150,12 @@ impl Engine {
         settings: &Settings,
         watch: &dyn Watch,
     ) -> Result<Vec<Vec<Judgement>>> {
-        self.answer_model(settings, watch)?.judge(docket, settings, watch)
+        let (model, adjustment) = self.answer_model(settings, watch)?;
+        model.judge(docket, settings, &adjustment, watch)
     }
 
     pub fn reading(&self, settings: &Settings, watch: &dyn Watch) -> Result<Reading> {
-        Ok(self.answer_model(settings, watch)?.reading(settings))
+        Ok(self.answer_model(settings, watch)?.0.reading(settings))
     }
 
     /// Fetches the runtime if need be, and finds a device that works.
@@ -151,14 +165,27 @@ impl Engine {
         watch: &dyn Watch,
     ) -> Result<(&'static Runtime, DeviceChoice)> {
         let runtime = RuntimeFiles::locate(&self.home, settings)?.load(&self.home, watch)?;
-        Ok((runtime, settings.device.choose(runtime)?))
+        let choice = settings.device.choose(runtime)?;
+        *self.device_in_use.lock().unwrap_or_else(PoisonError::into_inner) = Some(choice.device);
+        Ok((runtime, choice))
     }
 
-    fn answer_model(&self, settings: &Settings, watch: &dyn Watch) -> Result<Arc<AnswerModel>> {
-        self.answers.get(&settings.model, settings.device, || {
-            let model = Model::locate(&self.home, &settings.model)?;
+    /// None until a model has been loaded.
+    pub fn device_in_use(&self) -> Option<Device> {
+        *self.device_in_use.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// With the adjustment to its last layer.
+    pub(crate) fn answer_model(
+        &self,
+        settings: &Settings,
+        watch: &dyn Watch,
+    ) -> Result<(Arc<AnswerModel>, Vec<f32>)> {
+        let (model, adjustment) = answer_checkpoint(&self.home, &settings.model)?;
+        let loaded = self.answers.get(&model.name.clone(), settings.device, || {
             let (runtime, choice) = self.device(settings, watch)?;
             AnswerModel::load(&self.home, runtime, choice.device, model, watch)
-        })
+        })?;
+        Ok((loaded, adjustment))
     }
 }

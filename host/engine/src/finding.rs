@@ -2,6 +2,7 @@
 
 use irac_document::{Document, Span};
 use irac_sandbox as sandbox;
+use irac_store::Correction;
 use serde::Serialize;
 
 use crate::Subject;
@@ -47,6 +48,21 @@ pub struct Note<'a> {
 const EVIDENCE_LABEL: &str = "Passage";
 
 impl Finding {
+    /// It holds wherever these words get this code, so it survives edits elsewhere.
+    pub fn dismissal(&self, document: &Document) -> Correction {
+        // A bare "Yes." under another question is another finding.
+        let question = match &self.subject {
+            Some(Subject::Answer { question, .. }) if !question.is_empty() => {
+                format!(" ({question})")
+            }
+            _ => String::new(),
+        };
+        Correction::Dismissal {
+            code: self.code.clone(),
+            text: document.words(&self.span) + &question,
+        }
+    }
+
     /// The related places and then the evidence, each with its label.
     pub fn places(&self) -> impl Iterator<Item = (&str, &Span)> {
         let related = self.related.iter().map(|related| (related.label.as_str(), &related.span));

@@ -2,7 +2,7 @@
 
 use std::{
     env,
-    path::{self, PathBuf},
+    path::{self, Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
@@ -40,6 +40,17 @@ impl Home {
             data: root.join("data"),
             settings_file: root.join(SETTINGS_FILE),
         }
+    }
+
+    /// `path` has no links in its folder.
+    pub(crate) fn is_settings_file(&self, path: &Path) -> bool {
+        crate::matter::folder_of(&self.settings_file)
+            .is_some_and(|folder| folder.join(SETTINGS_FILE) == path)
+    }
+
+    /// Holds each matter's store.
+    pub fn stores(&self) -> PathBuf {
+        self.data.join("matters")
     }
 
     /// Keeps libraries from sending telemetry, and from writing outside irac's folders.

@@ -7,7 +7,7 @@ use irac_classify::roles::{Labeller, Manifest, RoleModel};
 use irac_encoder::{Checkpoint, Device, Runtime};
 use irac_train::{
     Base, Event, Interrupted, Machine, Observer, TrainingDevice,
-    roles::{Corpus, RoleRecipe, RoleSplit, RoleTraining},
+    roles::{Corpus, Remembered, RoleRecipe, RoleSplit, RoleTraining},
 };
 use sha2::{Digest, Sha256};
 
@@ -59,14 +59,10 @@ pub fn load(
 ) -> Result<Labeller> {
     let model = Model::fetch_or_substitute(home, name, watch)?;
     let load = || {
-        let mut folder = model.folder.clone();
-        if Manifest::read(&folder)?.is_none() {
-            folder = starter_folder(home, &model.folder)?;
-            fetch::ensure_folder(&folder, |folder| {
-                fit_starter(runtime, device, &model, watch)?.write(folder)
-            })?;
-        }
-        let manifest = Manifest::read(&folder)?.context("its head is missing")?;
+        let (folder, manifest) = match Manifest::read(&model.folder)? {
+            Some(manifest) => (model.folder.clone(), manifest),
+            None => Starter { runtime, device, encoder: &model }.head(home, watch)?,
+        };
         let encoder = Model::locate(home, &manifest.encoder)?;
         encoder.fetch(watch)?;
         watch.step(Task::Load(&encoder.name), 0, 0)?;
@@ -75,27 +71,52 @@ pub fn load(
     load().with_context(|| format!("cannot label roles with {}", model.name))
 }
 
-fn fit_starter(
-    runtime: &Runtime,
-    device: Device,
-    encoder: &Model,
-    watch: &dyn Watch,
-) -> Result<RoleModel> {
-    let recipe = &RoleRecipe::starter()?;
-    let training = RoleTraining {
-        base: &Base { name: encoder.name.clone(), folder: encoder.folder.clone() },
-        recipe,
-        split: &RoleSplit::new(Corpus::starter()?, None, recipe.dev_stride)?,
-        machine: &Machine {
-            runtime,
-            inference: device,
+/// The starter set on one encoder.
+pub struct Starter<'a> {
+    pub runtime: &'a Runtime,
+    pub device: Device,
+    pub encoder: &'a Model,
+}
+
+impl Starter<'_> {
+    pub fn split() -> Result<RoleSplit> {
+        RoleSplit::new(Corpus::starter()?, None, RoleRecipe::starter()?.dev_stride)
+    }
+
+    /// Fits it, unless that has been done.
+    pub fn head(&self, home: &Home, watch: &dyn Watch) -> Result<(PathBuf, Manifest)> {
+        let folder = starter_folder(home, &self.encoder.folder)?;
+        fetch::ensure_folder(&folder, |folder| {
+            let trained = self.train(
+                &Self::split()?,
+                None,
+                &Fitting(watch, Task::FitRoles(&self.encoder.name)),
+            );
+            let (model, remembered) = trained.map_err(|error| {
+                if error.is::<Interrupted>() { Cancelled.into() } else { error }
+            })?;
+            model.write(folder).and_then(|()| remembered.write(folder))
+        })?;
+        let manifest = Manifest::read(&folder)?.context("its head is missing")?;
+        Ok((folder, manifest))
+    }
+
+    pub fn train(
+        &self,
+        split: &RoleSplit,
+        remembered: Option<&Remembered>,
+        observer: &dyn Observer,
+    ) -> Result<(RoleModel, Remembered)> {
+        // The head is too small to gain from a GPU.
+        let machine = &Machine {
+            runtime: self.runtime,
+            inference: self.device,
             training: TrainingDevice::choose(Device::Cpu)?.burn,
-        },
-        observer: &Fitting(watch, Task::FitRoles(&encoder.name)),
-    };
-    training
-        .model()
-        .map_err(|error| if error.is::<Interrupted>() { Cancelled.into() } else { error })
+        };
+        let base = &Base { name: self.encoder.name.clone(), folder: self.encoder.folder.clone() };
+        RoleTraining { base, recipe: &RoleRecipe::starter()?, split, machine, observer, remembered }
+            .model()
+    }
 }
 
 struct Fitting<'a>(&'a dyn Watch, Task<'a>);

@@ -1,13 +1,17 @@
 //! Settings, from the user's `irac.toml`, a matter's, and the command line or the editor.
 
-use std::path::{self, Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use anyhow::{Context, Result, ensure};
-use irac_classify::Reading;
+use irac_classify::{Reading, Task};
 use irac_encoder::Device;
+use irac_store::Correction;
 use serde::Deserialize;
 
-use crate::{Home, Model, pins::PINS, read_text};
+use crate::{Home, Matter, Model, pins::PINS, read_text};
 
 pub const SETTINGS_FILE: &str = "irac.toml";
 const MAX_SETTINGS_BYTES: usize = 1 << 20;
@@ -24,6 +28,9 @@ pub struct Settings {
     /// None leaves it to the model.
     pub reading: Option<Reading>,
     pub threshold: f32,
+    pub shows_roles: bool,
+    /// The matter's, the oldest first.
+    pub corrections: Arc<[Correction]>,
     /// A warning for the user, if the matter's file set what it may not.
     pub ignored: Option<String>,
 }
@@ -41,6 +48,7 @@ pub struct Layer {
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields)]
 pub struct RoleLayer {
+    pub show: Option<bool>,
     pub model: Option<String>,
 }
 
@@ -62,14 +70,16 @@ impl Default for Settings {
             roles_model: PINS.default_roles_encoder.clone(),
             reading: None,
             threshold: irac_classify::DEFAULT_THRESHOLD,
+            shows_roles: true,
+            corrections: [].into(),
             ignored: None,
         }
     }
 }
 
 impl Settings {
-    /// `document` is None for an untitled buffer, which has no matter. The last override wins.
-    pub fn load(home: &Home, document: Option<&Path>, overrides: &[&Layer]) -> Result<Self> {
+    /// An untitled buffer has no matter. The last override wins.
+    pub fn load(home: &Home, matter: Option<&Matter>, overrides: &[&Layer]) -> Result<Self> {
         let mut settings = Self::default();
         let in_file = |path: &Path| format!("wrong setting in {}", path.display());
         if home.settings_file.exists() {
@@ -78,13 +88,33 @@ impl Settings {
                 .and_then(|layer| settings.apply(&layer))
                 .with_context(|| in_file(path))?;
         }
+        let own = matter.map(|matter| matter.store.matter.join(SETTINGS_FILE));
         if let Some(path) =
-            document.and_then(matter_settings_file).filter(|path| *path != home.settings_file)
+            own.filter(|path| path.symlink_metadata().is_ok() && !home.is_settings_file(path))
         {
             settings.apply_untrusted(&path, home).with_context(|| in_file(&path))?;
         }
         overrides.iter().try_for_each(|layer| settings.apply(layer)).context("wrong setting")?;
         Ok(settings)
+    }
+
+    /// Takes up the matter's corrections and model versions, except for the tasks that are `kept` as they are.
+    pub fn learn(&mut self, matter: &Matter, kept: &[Task]) -> Result<()> {
+        self.corrections = matter.corrections()?.into();
+        for version in matter.store.versions()?.into_iter().filter(|version| version.active) {
+            let task = version.task.parse()?;
+            if !kept.contains(&task) {
+                *self.model_for(task) = version.folder.to_string_lossy().into();
+            }
+        }
+        Ok(())
+    }
+
+    pub fn model_for(&mut self, task: Task) -> &mut String {
+        match task {
+            Task::Answers => &mut self.model,
+            Task::Roles => &mut self.roles_model,
+        }
     }
 
     /// A matter's folder may come from opposing counsel.
@@ -119,6 +149,7 @@ impl Settings {
         self.runtime = runtime.or(self.runtime.take());
         self.model = model.unwrap_or_else(|| self.model.clone());
         self.roles_model = roles.model.unwrap_or_else(|| self.roles_model.clone());
+        self.shows_roles = roles.show.unwrap_or(self.shows_roles);
         self.reading = reading.or(self.reading);
         self.threshold = threshold.unwrap_or(self.threshold);
         ensure!(
@@ -130,18 +161,13 @@ impl Settings {
     }
 }
 
-/// The nearest `irac.toml` above a document.
-pub fn matter_settings_file(document: &Path) -> Option<PathBuf> {
-    // Resolved, so that the folders above "../other/memo.md" do not include this one.
-    let document = path::absolute(document).ok()?;
-    let folder = document.parent()?.canonicalize().ok()?;
-    folder
-        .ancestors()
-        .map(|folder| folder.join(SETTINGS_FILE))
-        .find(|path| path.symlink_metadata().is_ok())
-}
-
 impl Layer {
+    /// The tasks for which it names a model.
+    pub fn tasks_with_models(&self) -> Vec<Task> {
+        let named = Task::ALL.into_iter().zip([&self.answers.model, &self.roles.model]);
+        named.filter(|(_, model)| model.is_some()).map(|(task, _)| task).collect()
+    }
+
     fn parse(path: &Path) -> Result<Self> {
         Ok(toml::from_str(&read_text(path, MAX_SETTINGS_BYTES)?)?)
     }

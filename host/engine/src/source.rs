@@ -26,6 +26,13 @@ pub fn read_text(path: &Path, max_bytes: usize) -> Result<String> {
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
+/// A file of rows, for training or scoring.
+pub fn read_data<T>(file: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+    const MAX_DATA_BYTES: usize = 512 << 20;
+    parse(&read_text(file, MAX_DATA_BYTES)?)
+        .with_context(|| format!("cannot use {}", file.display()))
+}
+
 pub fn read_document(path: &Path) -> Result<Document> {
     Document::parse(read_text(path, MAX_DOCUMENT_BYTES)?, Format::of_path(path))
         .with_context(|| format!("cannot read {}", path.display()))

@@ -43,6 +43,19 @@ pub struct Progress<'a> {
     pub total: u64,
 }
 
+/// A line from `irac train --supervised` to the server that started it.
+#[derive(serde::Deserialize, serde::Serialize)]
+pub enum TrainingReport {
+    Progress {
+        message: String,
+        percentage: Option<u32>,
+    },
+    /// The run waits for a line on its stdin.
+    Estimate(String),
+    Warning(String),
+    Result(String),
+}
+
 pub trait Watch: Send + Sync {
     fn progress(&self, progress: Progress);
 

@@ -1,11 +1,17 @@
-//! The language server. One loop owns all state and never waits; checks run on another thread, on
+//! The language server. One loop owns all state and never waits; checks run on other threads, on
 //! snapshots, and a result that an edit has overtaken is dropped.
 
+mod actions;
 mod buffer;
+mod client;
+mod commands;
+mod labels;
+mod lane;
 mod marks;
 mod progress;
 mod server;
-mod settings_files;
+mod trainer;
+mod watched_files;
 mod worker;
 
 use anyhow::Result;
@@ -13,8 +19,9 @@ use irac_document::ColumnUnit;
 use irac_engine::{Home, Layer};
 use lsp_server::Connection;
 use lsp_types::{
-    HoverProviderCapability, InitializeParams, InitializeResult, PositionEncodingKind,
-    ServerCapabilities, ServerInfo, TextDocumentSyncKind,
+    DocumentSymbolOptions, ExecuteCommandOptions, HoverProviderCapability, InitializeParams,
+    InitializeResult, OneOf, PositionEncodingKind, SemanticTokensFullOptions,
+    SemanticTokensOptions, ServerCapabilities, ServerInfo, TextDocumentSyncKind,
 };
 
 /// Serves on stdio. Returns false if the client said `exit` without `shutdown`.
@@ -26,11 +33,28 @@ pub fn serve(home: Home, flags: Layer) -> Result<bool> {
     };
     let parameters: InitializeParams = serde_json::from_value(parameters)?;
     let (encoding, unit) = negotiate_encoding(&parameters);
+    let takes_tokens = !client::ClientTraits::of(&parameters.capabilities).told_labels;
+    let tokens = SemanticTokensOptions {
+        legend: labels::legend(),
+        full: Some(SemanticTokensFullOptions::Bool(true)),
+        ..SemanticTokensOptions::default()
+    };
     let result = InitializeResult {
         capabilities: ServerCapabilities {
             position_encoding: Some(encoding),
             text_document_sync: Some(TextDocumentSyncKind::INCREMENTAL.into()),
             hover_provider: Some(HoverProviderCapability::Simple(true)),
+            code_action_provider: Some(true.into()),
+            execute_command_provider: Some(ExecuteCommandOptions {
+                commands: commands::ALL.map(String::from).into(),
+                ..ExecuteCommandOptions::default()
+            }),
+            inlay_hint_provider: Some(OneOf::Left(true)),
+            document_symbol_provider: Some(OneOf::Right(DocumentSymbolOptions {
+                label: Some("irac".into()),
+                work_done_progress_options: Default::default(),
+            })),
+            semantic_tokens_provider: takes_tokens.then(|| tokens.into()),
             ..ServerCapabilities::default()
         },
         server_info: Some(ServerInfo {

@@ -1,7 +1,7 @@
 //! Findings as diagnostics and hovers. Positions are converted here and nowhere else.
 
 use irac_document::{ColumnUnit, Document, LineIndex, Span};
-use irac_engine::{Finding, Severity};
+use irac_engine::{Correction, Finding, Severity, Subject};
 use lsp_types::{
     Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, NumberOrString,
     Position, Range, Uri,
@@ -36,10 +36,12 @@ impl<'a> Positions<'a> {
     }
 }
 
-/// What a hover over a finding shows.
+/// What a finding offers where it stands.
 pub struct Mark {
     pub span: Span,
     pub hover: String,
+    pub subject: Option<Subject>,
+    pub dismissal: Correction,
 }
 
 pub fn render(
@@ -80,6 +82,8 @@ pub fn render(
             diagnostic,
             Mark {
                 span: finding.span.clone(),
+                subject: finding.subject.clone(),
+                dismissal: finding.dismissal(document),
                 hover: finding.message.clone() + &notes.collect::<String>(),
             },
         )

@@ -1,4 +1,4 @@
-//! The progress of one check, as the protocol has it.
+//! The progress of one check or training run, as the protocol has it.
 
 use lsp_server::{Message, Notification, Request, RequestId, Response};
 use lsp_types::{
@@ -31,11 +31,8 @@ pub struct Reporter {
 }
 
 impl Reporter {
-    pub fn new(check: u64, client_shows_progress: bool) -> Self {
-        Self {
-            name: format!("irac/check/{check}"),
-            stage: if client_shows_progress { Stage::Hidden } else { Stage::Refused },
-        }
+    pub fn new(name: String, client_shows_progress: bool) -> Self {
+        Self { name, stage: if client_shows_progress { Stage::Hidden } else { Stage::Refused } }
     }
 
     pub fn token(&self) -> ProgressToken {

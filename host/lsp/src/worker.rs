@@ -1,4 +1,4 @@
-//! The thread on which checks run.
+//! The thread on which one lane's checks run.
 
 use std::{
     panic::{self, AssertUnwindSafe},
@@ -13,10 +13,11 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use crossbeam_channel::Sender;
 use irac_document::{ColumnUnit, Document, Format};
-use irac_engine::{Engine, Home, Progress, Settings, Task, Watch};
+use irac_engine::{Annotations, Matter, Progress, Settings, Task, Watch};
 use lsp_types::{Diagnostic, Uri};
 
 use crate::{
+    lane::{Lane, SharedEngine},
     marks::{self, Mark},
     progress::Status,
     server::Event,
@@ -29,13 +30,27 @@ pub struct Job {
     pub uri: Uri,
     pub text: String,
     pub format: Format,
+    pub matter: Option<Matter>,
     pub settings: Settings,
     pub control: Arc<Control>,
 }
 
+pub enum Product {
+    Findings(Vec<Diagnostic>, Vec<Mark>),
+    Labels(Annotations),
+}
+
+impl Product {
+    pub fn nothing(lane: Lane) -> Self {
+        match lane {
+            Lane::Findings => Self::Findings(Vec::new(), Vec::new()),
+            Lane::Labels => Self::Labels(Annotations::default()),
+        }
+    }
+}
+
 pub struct Checked {
-    pub diagnostics: Vec<Diagnostic>,
-    pub marks: Vec<Mark>,
+    pub product: Product,
     pub failures: Vec<anyhow::Error>,
 }
 
@@ -45,19 +60,23 @@ pub struct Control {
     pub overtaken: AtomicBool,
     /// The user cancelled, or the server is stopping.
     pub aborted: AtomicBool,
+    lane: Lane,
     events: Sender<Event>,
     last_report: Mutex<(Instant, String)>,
 }
 
 impl Control {
-    pub fn new(events: Sender<Event>) -> Arc<Self> {
-        let last_report = Mutex::new((Instant::now(), Task::Judge.to_string()));
-        Arc::new(Self { overtaken: false.into(), aborted: false.into(), events, last_report })
+    pub fn new(lane: Lane, events: Sender<Event>) -> Arc<Self> {
+        let usual = if lane == Lane::Findings { Task::Judge } else { Task::Label };
+        let last_report = Mutex::new((Instant::now(), usual.to_string()));
+        Arc::new(Self { overtaken: false.into(), aborted: false.into(), lane, events, last_report })
     }
 }
 
 impl Watch for Control {
-    fn warn(&self, _: &str) {}
+    fn warn(&self, message: &str) {
+        self.events.send(Event::Warning(message.into())).ok();
+    }
 
     fn progress(&self, Progress { task, done, total }: Progress) {
         let (message, mut last) =
@@ -66,47 +85,64 @@ impl Watch for Control {
             *last = (Instant::now(), message.clone());
             let percentage =
                 (100 * done).checked_div(total).map(|percentage| percentage.min(100) as u32);
-            let is_slow = matches!(task, Task::Download(_) | Task::Calibrate(_));
-            self.events.send(Event::Progress(Status { message, percentage, is_slow })).ok();
+            self.events
+                .send(Event::Progress(
+                    self.lane,
+                    Status { message, percentage, is_slow: task.is_slow() },
+                ))
+                .ok();
         }
     }
 
     fn is_cancelled(&self, task: Option<Task>) -> bool {
         self.aborted.load(Ordering::Relaxed)
-            || self.overtaken.load(Ordering::Relaxed) && matches!(task, None | Some(Task::Judge))
+            || self.overtaken.load(Ordering::Relaxed)
+                && matches!(task, None | Some(Task::Judge | Task::Label))
     }
 }
 
-pub fn spawn(home: Home, unit: ColumnUnit, events: Sender<Event>) -> Sender<Job> {
+pub fn spawn(
+    lane: Lane,
+    engine: Arc<SharedEngine>,
+    unit: ColumnUnit,
+    events: Sender<Event>,
+) -> Sender<Job> {
     let (sender, jobs) = crossbeam_channel::unbounded();
     thread::spawn(move || {
-        let mut engine = None;
         for job in jobs {
+            let outcome = panic::catch_unwind(AssertUnwindSafe(|| check(lane, &engine, job, unit)));
             let outcome =
-                panic::catch_unwind(AssertUnwindSafe(|| check(&home, &mut engine, job, unit)));
-            events
-                .send(Event::Checked(
-                    outcome.unwrap_or_else(|_| Err(anyhow!("a fault in irac stopped the check"))),
-                ))
-                .ok();
+                outcome.unwrap_or_else(|_| Err(anyhow!("a fault in irac stopped the check")));
+            events.send(Event::Checked(lane, outcome)).ok();
         }
     });
     sender
 }
 
 fn check(
-    home: &Home,
-    engine: &mut Option<Arc<Engine>>,
-    job: Job,
+    lane: Lane,
+    engine: &SharedEngine,
+    Job { uri, text, format, matter, mut settings, control }: Job,
     unit: ColumnUnit,
 ) -> Result<Checked> {
-    let engine = match engine {
-        Some(engine) => engine,
-        None => engine.insert(Engine::new(home.clone())?),
+    let engine = engine.get()?;
+    let document =
+        Document::parse(text, format).with_context(|| format!("cannot check {}", uri.as_str()))?;
+    // The marks are worth having even if the corrections cannot be read.
+    let mut failures = Vec::from_iter(matter.and_then(|matter| settings.learn(&matter, &[]).err()));
+    let product = match lane {
+        Lane::Findings => {
+            let report = engine.check(&document, &settings, control)?;
+            failures.extend(report.failures);
+            let (diagnostics, marks) = marks::render(&uri, &document, &report.findings, unit);
+            Product::Findings(diagnostics, marks)
+        }
+        Lane::Labels if settings.shows_roles => {
+            let mut annotations = engine.annotate(&document, &settings, control)?;
+            failures.append(&mut annotations.failures);
+            Product::Labels(annotations)
+        }
+        Lane::Labels => Product::nothing(lane),
     };
-    let document = Document::parse(job.text, job.format)
-        .with_context(|| format!("cannot check {}", job.uri.as_str()))?;
-    let report = engine.check(&document, &job.settings, job.control)?;
-    let (diagnostics, marks) = marks::render(&job.uri, &document, &report.findings, unit);
-    Ok(Checked { diagnostics, marks, failures: report.failures })
+    Ok(Checked { product, failures })
 }

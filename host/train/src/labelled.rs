@@ -13,7 +13,7 @@ const FEWEST_DEV_ROWS: usize = 2;
 /// One question in this many is held out.
 const DEV_STRIDE: usize = 5;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Labelled {
     pub docket: Docket,
     /// By question, then by candidate.
@@ -47,7 +47,7 @@ impl Labelled {
         Ok(())
     }
 
-    fn only(&self, questions: &[usize]) -> Self {
+    pub fn only(&self, questions: &[usize]) -> Self {
         let mut docket = Docket::default();
         let mut kept = std::collections::HashMap::new();
         for mut question in questions.iter().map(|&at| self.docket.questions[at].clone()) {

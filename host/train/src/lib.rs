@@ -1,5 +1,6 @@
 //! Data sets, losses, the training loop and metrics. The only crate with burn; knows nothing of WASM or LSP.
 
+mod adjustment;
 mod answers;
 mod base;
 mod device;
@@ -23,6 +24,7 @@ mod tensors;
 mod training;
 mod workshop;
 
+pub use adjustment::fit_adjustment;
 pub use answers::{AnswerSet, Row};
 pub use base::{Base, Interrupted, Machine, add_head};
 pub use device::{Comparison, TrainingDevice, random_task, self_check};

@@ -6,6 +6,8 @@ use irac_classify::{Judgement, Labels, Verdict};
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::Figures;
+
 const CALIBRATION_BINS: usize = 10;
 
 /// What can be said of any classifier.
@@ -197,6 +199,20 @@ fn bins(scored: &[(f64, bool)]) -> impl Iterator<Item = (usize, f64, f64)> {
 pub fn macro_f1<L: Ord>(pairs: &[(L, L)]) -> f64 {
     let labels: BTreeSet<&L> = pairs.iter().map(|(_, truth)| truth).collect();
     mean(labels.into_iter().map(|label| of_label(label, pairs)[2])).unwrap_or(0.0)
+}
+
+/// Of log-odds, each with its label.
+pub fn binary_figures(scored: impl Iterator<Item = (f32, bool)>) -> Figures {
+    let softplus = |x: f64| x.max(0.0) + (-x.abs()).exp().ln_1p();
+    let row = |(score, label): (f32, bool)| {
+        ((score > 0.0, label), softplus(f64::from(if label { -score } else { score })))
+    };
+    let (pairs, losses): (Vec<_>, Vec<_>) = scored.map(row).unzip();
+    Figures {
+        macro_f1: macro_f1(&pairs),
+        accuracy: accuracy(&pairs),
+        loss: mean(losses).unwrap_or(0.0),
+    }
 }
 
 pub fn accuracy<L: PartialEq>(pairs: &[(L, L)]) -> f64 {

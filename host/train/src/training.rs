@@ -69,7 +69,7 @@ impl Training<'_> {
             Ok(())
         };
         let calibrated = |reading| -> Result<(Trained, AnswerMetrics)> {
-            let judge = Judge { model: &model, reading, is_trained: true };
+            let judge = Judge { model: &model, reading, is_trained: true, adjustment: &[] };
             let calibration = judge.calibrate(&dev.docket, &dev.labels, &on_progress)?;
             let judgements = judge.judge(
                 &dev.docket,

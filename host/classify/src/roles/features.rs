@@ -11,6 +11,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    algebra::matrix,
     citation::is_citation,
     cues::{self, BUCKETS, SIGNS},
 };
@@ -52,8 +53,9 @@ pub struct Features {
 }
 
 impl Features {
-    /// With no states. `text` is in the normal spelling.
+    /// With no states.
     pub fn of_spelling(text: &str) -> Self {
+        let text = &normal(text);
         Self { states: Vec::new(), signs: cues::signs(text), buckets: cues::buckets(text) }
     }
 }
@@ -117,10 +119,9 @@ impl SentenceEncoder {
         texts: &[&str],
         mut deliver: impl FnMut(usize, Vec<Features>) -> Result<()>,
     ) -> Result<()> {
-        let read = texts.par_iter().map(|text| {
-            let text = normal(text);
-            Ok((Features::of_spelling(&text), self.sequence(&text)?))
-        });
+        let read = texts
+            .par_iter()
+            .map(|text| Ok((Features::of_spelling(text), self.sequence(&normal(text))?)));
         let (bare, sequences): (Vec<Features>, Vec<_>) = read.collect::<Result<_>>()?;
         let (mut owners, mut encoded) = (Vec::new(), Vec::new());
         for (at, sequence) in sequences.into_iter().enumerate() {
@@ -241,6 +242,16 @@ impl Scales {
         }
         states.resize(states.len().max(self.width()), 0.0);
         states
+    }
+
+    /// The mean of its tokens' standard scores, by which sentences that say the same are found.
+    pub(super) fn gist(&self, sentence: &Features, pooling: Pooling) -> Vec<f32> {
+        let states = matrix(self.states(sentence), self.width());
+        states
+            .sum_axis(ndarray::Axis(0))
+            .into_iter()
+            .take(self.width() / pooling.width(1))
+            .collect()
     }
 
     /// Of its buckets, with unit length.

@@ -11,7 +11,8 @@ use sha2::{Digest, Sha256};
 
 use super::{
     Features, LabelledText, Manifest, RoleModel, SentenceEncoder,
-    algebra::{best_guess, matrix},
+    algebra::{Matrix, best_guess, matrix},
+    corrections,
 };
 use crate::OnProgress;
 
@@ -47,7 +48,15 @@ impl Role {
 struct Known {
     own: Vec<f32>,
     word_scores: Vec<f32>,
+    gist: Vec<f32>,
     examples: Vec<usize>,
+}
+
+fn stacked(sentences: &[Arc<Known>], row: fn(&Known) -> &[f32]) -> Matrix {
+    matrix(
+        sentences.iter().map(|known| row(known)).collect_vec().concat(),
+        row(&sentences[0]).len(),
+    )
 }
 
 type Key = [u8; 32];
@@ -57,7 +66,7 @@ struct BySize;
 
 impl Weighter<Key, Arc<Known>> for BySize {
     fn weight(&self, _: &Key, known: &Arc<Known>) -> u64 {
-        size_of_val(&known.own[..]) as u64 + 256
+        (size_of_val(&known.own[..]) + size_of_val(&known.gist[..]) + 256) as u64
     }
 }
 
@@ -90,26 +99,43 @@ impl Labeller {
     pub fn label(
         &self,
         documents: &[Vec<String>],
+        corrections: &[LabelledText],
         on_progress: OnProgress,
     ) -> Result<Vec<Vec<Role>>> {
         let texts = documents.iter().flatten().map(String::as_str).collect_vec();
         if texts.is_empty() {
             return Ok(vec![Vec::new(); documents.len()]);
         }
-        let known = self.know(&texts, on_progress)?;
-        let stacked = |row: fn(&Known) -> &[f32]| {
-            let width = row(&known[0]).len();
-            matrix(known.iter().map(|known| row(known)).collect_vec().concat(), width)
-        };
+        let corrected = corrections.iter().map(|correction| correction.text.as_str());
+        let all = self.know(&texts.iter().copied().chain(corrected).collect_vec(), on_progress)?;
+        let known = &all[..texts.len()];
         let word_scores =
-            self.model.manifest.head.cues.then(|| stacked(|known| &known.word_scores));
+            self.model.manifest.head.cues.then(|| stacked(known, |known| &known.word_scores));
         let lengths = documents.iter().map(Vec::len).filter(|&length| length > 0).collect_vec();
         let probabilities =
-            self.model.probabilities(stacked(|known| &known.own), word_scores, &lengths);
-        let mut roles = probabilities.iter().zip(&known).map(|(probabilities, known)| Role {
+            self.model.probabilities(stacked(known, |known| &known.own), word_scores, &lengths);
+        let labels = &self.model.manifest.labels;
+        let roles = probabilities.iter().zip(known).map(|(probabilities, known)| Role {
             examples: known.examples.iter().map(|&at| self.model.examples[at].clone()).collect(),
-            ..Role::best(probabilities, &self.model.manifest.labels)
+            ..Role::best(probabilities, labels)
         });
+        let mut roles = roles.collect_vec();
+        if !corrections.is_empty() {
+            let share = |at: usize, label: &str| {
+                labels
+                    .iter()
+                    .position(|known| known == label)
+                    .map_or(0.0, |label| probabilities[at][label])
+            };
+            corrections::apply(
+                &mut roles,
+                &texts,
+                corrections,
+                stacked(&all, |known| &known.gist).view(),
+                share,
+            );
+        }
+        let mut roles = roles.into_iter();
         Ok(documents.iter().map(|document| roles.by_ref().take(document.len()).collect()).collect())
     }
 
@@ -148,6 +174,7 @@ impl Labeller {
         let nearest = lone_examples.nearest(self.model.lone_vectors(&own).view(), EXAMPLES_SHOWN);
         let known = nearest.into_iter().enumerate().map(|(at, nearest)| Known {
             own: own.row(at).to_vec(),
+            gist: scales.gist(&sentences[at], manifest.head.pooling),
             word_scores: word_scores.iter().flat_map(|scores| scores.row(at)).copied().collect(),
             examples: nearest.into_iter().map(|(row, _)| row).collect(),
         });

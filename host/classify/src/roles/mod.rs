@@ -2,6 +2,7 @@
 
 pub mod algebra;
 mod citation;
+mod corrections;
 pub mod crf;
 mod cues;
 mod features;

@@ -1,14 +1,14 @@
 //! `irac check`
 
 use std::{
-    collections::HashSet,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use anyhow::{Context, Result, ensure};
-use irac_engine::{Engine, Home, Layer, Settings, read_document};
+use irac_engine::{Engine, Home, read_document};
 
+use crate::options::Flags;
 use crate::{
     Outcome,
     report::{self, Checked},
@@ -42,7 +42,7 @@ enum Show {
     Roles,
 }
 
-pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<Outcome> {
+pub fn run(arguments: Arguments, home: Home, flags: &Flags) -> Result<Outcome> {
     let engine = Engine::new(home)?;
     let codes: Vec<&str> = engine.codes().map(|code| code.id.as_str()).collect();
     for denied in &arguments.deny {
@@ -53,10 +53,10 @@ pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<Outcome> {
         );
     }
 
-    let (mut files, mut errors, mut warnings) = (Vec::new(), Vec::new(), HashSet::new());
+    let (mut files, mut errors) = (Vec::new(), Vec::new());
     for path in &arguments.files {
         let errors_before = errors.len();
-        match check(&engine, path, flags, arguments.show, &mut warnings, &mut errors) {
+        match check(&engine, path, flags, arguments.show, &mut errors) {
             Ok(mut checked) => {
                 if arguments.format == Format::Text {
                     report::roles::print(&checked)?;
@@ -89,19 +89,17 @@ pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<Outcome> {
 fn check(
     engine: &Arc<Engine>,
     path: &Path,
-    flags: &Layer,
+    flags: &Flags,
     show: Option<Show>,
-    warnings: &mut HashSet<String>,
+
     errors: &mut Vec<anyhow::Error>,
 ) -> Result<Checked> {
     let document = read_document(path)?;
     let cannot_check = || format!("cannot check {}", path.display());
-    let settings = Settings::load(&engine.home, Some(path), &[flags]).with_context(cannot_check)?;
-    if let Some(warning) =
-        settings.ignored.as_ref().filter(|&warning| warnings.insert(warning.clone()))
-    {
-        terminal::warning(warning);
-    }
+    let matter = flags.matter(&engine.home, Some(path))?;
+    let mut settings = flags.settings(&engine.home, &matter).with_context(cannot_check)?;
+    // The marks are worth having even if the corrections cannot be read.
+    errors.extend(settings.learn(&matter, &flags.layer.tasks_with_models()).err());
     let report =
         engine.check(&document, &settings, Arc::new(Bars::default())).with_context(cannot_check)?;
     let annotate = |Show::Roles| engine.annotate(&document, &settings, Arc::new(Bars::default()));
@@ -114,5 +112,11 @@ fn check(
     }
     let failures = report.failures.into_iter().chain(shown.failures);
     errors.extend(failures.map(|failure| failure.context(path.display().to_string())));
-    Ok(Checked { path: path.into(), document, findings: report.findings, labels: shown.labels })
+    Ok(Checked {
+        path: path.into(),
+        document,
+        findings: report.findings,
+        dismissed: report.dismissed,
+        labels: shown.labels,
+    })
 }

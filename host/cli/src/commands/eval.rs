@@ -7,10 +7,11 @@ use std::{
 
 use anyhow::Result;
 use irac_classify::Task;
-use irac_engine::{Engine, Home, Layer, Reading, RoleFiles};
+use irac_engine::{Engine, Home, Reading, RoleFiles};
 use irac_train::{AnswerMetrics, Scores};
 use serde::Serialize;
 
+use crate::options::Flags;
 use crate::{
     data::{self, Data},
     options::Format,
@@ -43,7 +44,7 @@ struct Roles {
     scores: Scores,
 }
 
-pub fn run(Arguments { data, format }: Arguments, home: Home, flags: &Layer) -> Result<()> {
+pub fn run(Arguments { data, format }: Arguments, home: Home, flags: &Flags) -> Result<()> {
     match (data.task, format) {
         (Task::Answers, Format::Text) => Ok(print_answers(&answers(&data.file, home, flags)?)?),
         (Task::Answers, Format::Json) => terminal::print_json(&answers(&data.file, home, flags)?),
@@ -60,8 +61,8 @@ pub fn run(Arguments { data, format }: Arguments, home: Home, flags: &Layer) -> 
     }
 }
 
-fn answers(file: &Path, home: Home, flags: &Layer) -> Result<Answers> {
-    let (set, settings) = (data::labelled_answers(file)?, data::settings(file, &home, flags)?);
+fn answers(file: &Path, home: Home, flags: &Flags) -> Result<Answers> {
+    let (set, settings) = (data::labelled_answers(file)?, flags.settings_for_data(&home, file)?);
     let engine = Engine::new(home)?;
     let judgements = engine.judge(&set.docket, &settings, &Bars::default())?;
     let reading = engine.reading(&settings, &Bars::default())?;
@@ -72,8 +73,9 @@ fn answers(file: &Path, home: Home, flags: &Layer) -> Result<Answers> {
     })
 }
 
-fn roles(file: &Path, home: Home, flags: &Layer) -> Result<Roles> {
-    let (corpus, settings) = (data::labelled_sentences(file)?, data::settings(file, &home, flags)?);
+fn roles(file: &Path, home: Home, flags: &Flags) -> Result<Roles> {
+    let (corpus, settings) =
+        (data::labelled_sentences(file)?, flags.settings_for_data(&home, file)?);
     let labelled =
         Engine::new(home.clone())?.label(&corpus.texts(), &settings, &Bars::default())?;
     let roles = labelled.roles.concat();

@@ -1,7 +1,11 @@
 //! A file for each subcommand.
 
+pub mod attach;
 pub mod check;
+pub mod corrections;
 pub mod eval;
+pub mod forget;
+pub mod model;
 pub mod parse;
 pub mod predict;
 pub mod setup;

@@ -4,24 +4,24 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use irac_classify::Task;
-use irac_engine::{Engine, Home, Layer};
+use irac_engine::{Engine, Home};
 use irac_train::{AnswerSet, roles::SentenceSet};
 
-use crate::{
-    data::{self, Data},
-    terminal::Bars,
-};
+use crate::options::Flags;
+use crate::{data::Data, terminal::Bars};
 
-pub fn run(arguments: Data, home: Home, flags: &Layer) -> Result<()> {
+pub fn run(arguments: Data, home: Home, flags: &Flags) -> Result<()> {
     match arguments.task {
         Task::Answers => answers(arguments, home, flags),
         Task::Roles => roles(arguments, home, flags),
     }
 }
 
-fn roles(Data { file, .. }: Data, home: Home, flags: &Layer) -> Result<()> {
-    let (set, settings) =
-        (data::read(&file, SentenceSet::parse)?, data::settings(&file, &home, flags)?);
+fn roles(Data { file, .. }: Data, home: Home, flags: &Flags) -> Result<()> {
+    let (set, settings) = (
+        irac_engine::read_data(&file, SentenceSet::parse)?,
+        flags.settings_for_data(&home, &file)?,
+    );
     let labelled = Engine::new(home)?.label(&set.texts(), &settings, &Bars::default())?;
     let mut rows: Vec<_> =
         set.documents.iter().flatten().zip(labelled.roles.iter().flatten()).collect();
@@ -40,9 +40,9 @@ fn roles(Data { file, .. }: Data, home: Home, flags: &Layer) -> Result<()> {
     Ok(out.flush()?)
 }
 
-fn answers(Data { file, .. }: Data, home: Home, flags: &Layer) -> Result<()> {
+fn answers(Data { file, .. }: Data, home: Home, flags: &Flags) -> Result<()> {
     let (set, settings) =
-        (data::read(&file, AnswerSet::parse)?, data::settings(&file, &home, flags)?);
+        (irac_engine::read_data(&file, AnswerSet::parse)?, flags.settings_for_data(&home, &file)?);
     let judgements = Engine::new(home)?.judge(&set.docket, &settings, &Bars::default())?;
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(["idx", "label", "probability", "verdict"])?;

@@ -4,12 +4,13 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use irac_classify::Docket;
-use irac_engine::{Engine, Home, Layer, Model, RoleFiles, Settings};
+use irac_engine::{Engine, Home, Model, RoleFiles, Settings};
 
+use crate::options::Flags;
 use crate::terminal::Bars;
 
-pub fn run(home: Home, flags: &Layer) -> Result<()> {
-    let settings = Settings::load(&home, None, &[flags])?;
+pub fn run(home: Home, flags: &Flags) -> Result<()> {
+    let settings = Settings::load(&home, None, &[&flags.layer])?;
     Model::forget_refusals(&home)?;
     // Asking about nothing fetches, loads and fits just what asking about something would.
     let engine = Engine::new(home)?;

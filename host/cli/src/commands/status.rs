@@ -5,10 +5,11 @@ use std::io::{self, Write};
 use anyhow::{Result, ensure};
 use irac_classify::Trained;
 use irac_encoder::{Device, Runtime, self_check};
-use irac_engine::{Engine, Home, Layer, Model, RoleFiles, RuntimeFiles, Settings};
+use irac_engine::{Engine, Home, RoleFiles, RuntimeFiles, Store, answer_checkpoint};
 use irac_train::TrainingDevice;
 
-use crate::terminal::Bars;
+use crate::options::Flags;
+use crate::terminal::{Bars, inert};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -19,11 +20,14 @@ pub struct Arguments {
 
 const NOT_FETCHED: &str = "not fetched yet: `irac setup` or first use fetches it";
 
-pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<()> {
+pub fn run(arguments: Arguments, home: Home, flags: &Flags) -> Result<()> {
     let out = &mut io::stdout();
-    let settings = Settings::load(&home, None, &[flags])?;
-    let (model, runtime) =
-        (Model::locate(&home, &settings.model)?, RuntimeFiles::locate(&home, &settings)?);
+    let matter = flags.matter(&home, None)?;
+    let mut settings = flags.settings(&home, &matter)?;
+    // A store that cannot be read is named in the list below.
+    settings.learn(&matter, &flags.layer.tasks_with_models()).ok();
+    let ((model, adjustment), runtime) =
+        (answer_checkpoint(&home, &settings.model)?, RuntimeFiles::locate(&home, &settings)?);
     let engine = Engine::new(home.clone())?;
 
     writeln!(out, "irac      {}", env!("CARGO_PKG_VERSION"))?;
@@ -35,6 +39,14 @@ pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<()> {
     )?;
     writeln!(out, "cache     {}", home.cache.display())?;
     writeln!(out, "data      {}", home.data.display())?;
+    writeln!(out, "matter    {}", matter.store.matter.display())?;
+    for store in Store::all(&home.stores()) {
+        writeln!(
+            out,
+            "store     {}",
+            inert(&store.and_then(describe).unwrap_or_else(|error| format!("{error:#}")))
+        )?;
+    }
     for description in engine.plugins.iter().map(|plugin| &plugin.description) {
         let codes: Vec<&str> = description.codes.iter().map(|code| code.id.as_str()).collect();
         writeln!(
@@ -50,7 +62,12 @@ pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<()> {
         .reading
         .or(Trained::read(&model.folder)?.map(|trained| trained.reading))
         .unwrap_or_default();
-    writeln!(out, "answers   {}, read by {reading}, threshold {}", model.name, settings.threshold)?;
+    let retrained = if adjustment.is_empty() { "" } else { ", retrained in this matter" };
+    writeln!(
+        out,
+        "answers   {}{retrained}, read by {reading}, threshold {}",
+        model.name, settings.threshold
+    )?;
     writeln!(
         out,
         "          {}",
@@ -82,6 +99,20 @@ pub fn run(arguments: Arguments, home: Home, flags: &Layer) -> Result<()> {
     } else {
         Ok(())
     }
+}
+
+fn describe(store: Store) -> Result<String> {
+    let (corrections, versions) = (store.corrections()?.len(), store.versions()?.len());
+    let moved = if store.matter.exists() {
+        ""
+    } else {
+        " (the folder has gone: `irac attach` it where it is now)"
+    };
+    Ok(format!(
+        "{}{moved}\n          {corrections} corrections and {versions} model versions in {}",
+        store.matter.display(),
+        store.folder.display()
+    ))
 }
 
 fn print_self_check(runtime: &Runtime, device: Device, wanted: Device) -> Result<()> {

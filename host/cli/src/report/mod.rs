@@ -14,6 +14,7 @@ pub struct Checked {
     pub path: PathBuf,
     pub document: Document,
     pub findings: Vec<Finding>,
+    pub dismissed: usize,
     pub labels: Vec<Label>,
 }
 

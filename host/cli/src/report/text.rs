@@ -69,7 +69,11 @@ pub fn print_summary(files: &[Checked]) -> io::Result<()> {
     }
     let counts: Vec<String> =
         counts.iter().map(|(code, count)| format!("{count} {code}")).collect();
-    let found = if counts.is_empty() { "no findings".into() } else { counts.join(", ") };
+    let mut found = if counts.is_empty() { "no findings".into() } else { counts.join(", ") };
+    let dismissed: usize = files.iter().map(|file| file.dismissed).sum();
+    if dismissed > 0 {
+        found += &format!(" ({dismissed} dismissed)");
+    }
     writeln!(
         io::stdout(),
         "Checked {} file{}: {found}.",

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use burn::tensor::Device;
-use itertools::Itertools;
 
 use crate::{Example, Figures, Learner, Network, Recipe, Schedule, metrics, tensors::Parameters};
 
@@ -38,15 +37,6 @@ impl Learner for Network {
 
     fn figures(&self, examples: &[Example]) -> Result<Figures> {
         let labels = examples.iter().map(|example| example.label);
-        let scored = self.scores(examples)?.into_iter().map(f64::from).zip(labels).collect_vec();
-        let guessed = scored.iter().map(|&(score, label)| (score > 0.0, label)).collect_vec();
-        let softplus = |x: f64| x.max(0.0) + (-x.abs()).exp().ln_1p();
-        let loss: f64 =
-            scored.iter().map(|&(score, label)| softplus(if label { -score } else { score })).sum();
-        Ok(Figures {
-            macro_f1: metrics::macro_f1(&guessed),
-            accuracy: metrics::accuracy(&guessed),
-            loss: loss / scored.len() as f64,
-        })
+        Ok(metrics::binary_figures(self.scores(examples)?.into_iter().zip(labels)))
     }
 }

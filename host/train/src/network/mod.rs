@@ -147,7 +147,8 @@ impl Network {
         let layers = self.first_layer..config.num_hidden_layers;
         let last = transformer::layers(&mut ops, config, layers, hidden, true)?;
         let first_token = ops.first_token(&last);
-        let logits: Tensor<2> = transformer::head(&mut ops, config, &first_token)?.squeeze_dim(1);
+        let [logits, _] = transformer::head(&mut ops, config, &first_token)?;
+        let logits: Tensor<2> = logits.squeeze_dim(1);
         let margins = logits.clone().narrow(1, self.labels.correct, 1)
             - logits.narrow(1, self.labels.incorrect, 1);
         Ok(Outputs { margins, vectors: first_token.reshape([count, config.hidden_size]) })

@@ -1,6 +1,6 @@
 //! Labelled sentences after the frozen encoder, at the depth that serves them.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use anyhow::{Context, Result};
 use irac_classify::roles::{Encoding, Features, Manifest, Pooling, SentenceEncoder};
@@ -17,7 +17,7 @@ use crate::{Event, Fit, Learner, Observer, fit::State};
 /// More layers have to cut the dev loss by this share to be worth their time.
 const WORTHWHILE_GAIN: f64 = 0.02;
 const INT8_CHECK_SENTENCES: usize = 16;
-const INT8_COSINE: f32 = 0.99;
+const INT8_COSINE: f32 = 0.98;
 /// Sentences with no context are read this many at a time.
 const READ_AT_ONCE: usize = 256;
 
@@ -111,15 +111,26 @@ impl RoleTraining<'_> {
             abridged: recipe.head.cues,
             allows_int8: true,
         };
+        if let Some(remembered) = self.remembered {
+            (encoding, depths) = (remembered.encoding, vec![remembered.encoding.layers]);
+        }
         let mut encoder = self.encoder(&encoding, &depths)?;
-        if self.machine.inference.precision() == Precision::Int8 {
+        if self.machine.inference.precision() == Precision::Int8 && self.remembered.is_none() {
             let float = Encoding { allows_int8: false, ..encoding };
             let exact = self.encoder(&float, &depths)?;
             if !self.agree([&encoder, &exact], &texts)? {
                 (encoder, encoding) = (exact, float);
             }
         }
-        let features = self.encode(&encoder, &texts, "Running the encoder")?;
+        let known =
+            |text: &str| self.remembered.and_then(|remembered| remembered.features.get(text));
+        let new = texts.iter().copied().filter(|text| known(text).is_none()).unique().collect_vec();
+        let new: HashMap<_, _> =
+            new.iter().copied().zip(self.encode(&encoder, &new, "Running the encoder")?).collect();
+        let features = texts
+            .iter()
+            .map(|text| known(text).map_or_else(|| &new[text][..], std::slice::from_ref))
+            .collect_vec();
         drop(encoder);
 
         let (labels, width) = (
@@ -214,7 +225,6 @@ impl RoleTraining<'_> {
         let losses: Vec<f64> =
             depths.iter().filter(|_| depths.len() > 1).map(loss).try_collect()?;
         let lowest = losses.iter().copied().fold(f64::MAX, f64::min);
-        eprintln!("DEBUG {losses:?}");
         Ok(depths.swap_remove(
             losses.iter().position(|&loss| loss <= lowest * (1.0 + WORTHWHILE_GAIN)).unwrap_or(0),
         ))

@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use irac_classify::roles::{Datastore, Manifest, Mix, Neighbourhood, Role, RoleModel};
+use irac_classify::roles::{
+    Datastore, LabelledText, Manifest, Mix, Neighbourhood, Role, RoleModel,
+};
 use itertools::Itertools;
 
 use super::{
-    Corpus, RoleRecipe, RoleSplit,
+    Corpus, Remembered, RoleRecipe, RoleSplit,
     network::{RoleNetwork, Sample, labels_of},
     prepared::{Documents, Prepared, Quiet, to_learn, to_read},
     tuning,
@@ -20,6 +22,8 @@ pub struct RoleTraining<'a> {
     pub split: &'a RoleSplit,
     pub machine: &'a Machine<'a>,
     pub observer: &'a dyn Observer,
+    /// From an earlier run on the same encoder. It fixes the depth.
+    pub remembered: Option<&'a Remembered>,
 }
 
 /// A trained head with what it learned from, from which a model is made.
@@ -67,8 +71,10 @@ impl RoleTraining<'_> {
     pub fn run(&self, out: &Path) -> Result<Summary> {
         let (recipe, split) = (self.recipe, self.split);
         let workshop = Workshop::open(out, self.base.fingerprint(recipe, split)?)?;
-        let (model, summary) =
-            self.train(|fit, network| workshop.fit(fit, network, |_| Ok(State::default())))?;
+        let prepared = self.prepare(None)?;
+        let (model, summary) = self.train(&prepared, |fit, network| {
+            workshop.fit(fit, network, |_| Ok(State::default()))
+        })?;
         let draft = workshop.draft()?;
         model
             .write(&draft)
@@ -78,16 +84,31 @@ impl RoleTraining<'_> {
     }
 
     /// Runs to the end or fails, and writes nothing.
-    pub fn model(&self) -> Result<RoleModel> {
-        Ok(self.train(|fit, network| Ok((fit.complete(network, State::default())?, true)))?.0)
+    pub fn model(&self) -> Result<(RoleModel, Remembered)> {
+        let prepared = self.prepare(None)?;
+        let (model, _) = self.train(&prepared, |fit, network| {
+            Ok((fit.complete(network, State::default())?, true))
+        })?;
+        let texts = self
+            .split
+            .train
+            .sentences()
+            .chain(self.split.dev.sentences())
+            .map(|sentence| sentence.text.clone());
+        let features =
+            prepared.sets.iter().flatten().flatten().map(|sample| sample.features.clone());
+        Ok((
+            model,
+            Remembered { encoding: prepared.encoding, features: texts.zip(features).collect() },
+        ))
     }
 
     fn train(
         &self,
+        prepared: &Prepared,
         run: impl FnOnce(&Fit<RoleNetwork>, &mut RoleNetwork) -> Result<(crate::History, bool)>,
     ) -> Result<(RoleModel, Summary)> {
         let (recipe, split, observer) = (self.recipe, self.split, self.observer);
-        let prepared = self.prepare(None)?;
         let (train, dev) = (&to_learn(&prepared.sets[0], recipe), &prepared.sets[1]);
         let mut network = prepared.network(recipe, train, self.machine);
         let (history, mut is_finished) =
@@ -104,7 +125,7 @@ impl RoleTraining<'_> {
 
         let mut sets = 1;
         if is_finished && recipe.refit && split.is_held_out {
-            match self.refit(&prepared, &fitted) {
+            match self.refit(prepared, &fitted) {
                 Ok(refitted) => (fitted, sets) = (refitted, 2),
                 Err(error) if error.is::<Interrupted>() => is_finished = false,
                 Err(error) => return Err(error),
@@ -153,7 +174,7 @@ impl RoleTraining<'_> {
     }
 
     /// The same run on training and dev together, with the calibration that dev gave.
-    pub(super) fn refit(&self, prepared: &Prepared, first: &Fitted) -> Result<Fitted> {
+    fn refit(&self, prepared: &Prepared, first: &Fitted) -> Result<Fitted> {
         let (recipe, documents) = (self.recipe, prepared.sets[..2].iter().flatten());
         let (train, observer) = (
             &to_learn(documents.clone(), recipe),
@@ -167,30 +188,33 @@ impl RoleTraining<'_> {
 
     fn assemble(
         &self,
-        prepared: Prepared,
+        prepared: &Prepared,
         Fitted { network, learned }: Fitted,
         mix: Option<Mix>,
         sets: usize,
     ) -> RoleModel {
-        let alone = |sample: &Sample| vec![Sample { place: (0, 1), ..sample.clone() }];
-        let lone = prepared.sets[..sets].iter().flatten().flatten().map(alone).collect_vec();
         let corpora = [&self.split.train, &self.split.dev];
+        let examples = corpora[..sets]
+            .iter()
+            .flat_map(|corpus| corpus.sentences())
+            .zip(prepared.sets.iter().flatten().flatten());
+        let alone = |(example, sample): (&LabelledText, &Sample)| {
+            (example.clone(), vec![Sample { place: (0, 1), ..sample.clone() }])
+        };
+        let (examples, lone): (Vec<_>, Vec<_>) =
+            examples.unique_by(|(example, _)| &example.text).map(alone).unzip();
         RoleModel {
             lone_examples: Datastore::new(network.read(&to_read(&lone)).0.view(), Vec::new()),
-            examples: corpora[..sets]
-                .iter()
-                .flat_map(|corpus| corpus.sentences())
-                .cloned()
-                .collect(),
+            examples,
             datastore: mix.map(|mix| learned.for_mix(&mix)).unwrap_or_default(),
             parameters: network.plain(),
             scales: network.scales,
             manifest: Manifest {
                 encoder: self.base.name.clone(),
-                encoder_digest: prepared.encoder_digest,
+                encoder_digest: prepared.encoder_digest.clone(),
                 encoding: prepared.encoding,
                 head: self.recipe.head.clone(),
-                labels: prepared.labels,
+                labels: prepared.labels.clone(),
                 tilt: network.tilt,
                 mix,
             },
