@@ -21,6 +21,8 @@ pub struct Client {
     messages: Receiver<Message>,
     unread: VecDeque<Notification>,
     last_id: i32,
+    /// The button that is pressed when the server asks.
+    pub choice: Option<&'static str>,
 }
 
 impl Client {
@@ -41,6 +43,7 @@ impl Client {
             messages,
             unread: VecDeque::new(),
             last_id: 0,
+            choice: None,
         };
         client.request("initialize", json!({ "capabilities": capabilities }));
         client.notify("initialized", json!({}));
@@ -58,6 +61,13 @@ impl Client {
     fn receive(&mut self) -> Option<Response> {
         match self.messages.recv_timeout(PATIENCE).expect("a message from the server") {
             Message::Response(response) => return Some(response),
+            Message::Request(request) if request.method == "window/showMessageRequest" => {
+                self.send(Response::new_ok(
+                    request.id,
+                    self.choice.map(|title| json!({ "title": title })),
+                ));
+                self.unread.push_back(Notification::new(request.method, request.params));
+            }
             Message::Request(request) => self.send(Response::new_ok(request.id, ())),
             Message::Notification(notification) => self.unread.push_back(notification),
         }
@@ -65,11 +75,15 @@ impl Client {
     }
 
     pub fn request(&mut self, method: &str, parameters: Value) -> Value {
+        self.attempt(method, parameters).unwrap()
+    }
+
+    pub fn attempt(&mut self, method: &str, parameters: Value) -> Result<Value, String> {
         self.last_id += 1;
         self.send(Request::new(self.last_id.into(), method.into(), parameters));
         loop {
             if let Some(response) = self.receive() {
-                return response.response_result.unwrap();
+                return response.response_result.map_err(|error| error.message);
             }
         }
     }
@@ -103,6 +117,17 @@ impl Client {
         self.request(
             "textDocument/hover",
             json!({ "textDocument": { "uri": uri }, "position": position }),
+        )
+    }
+
+    pub fn actions(&mut self, uri: &str, range: &Value) -> Value {
+        self.request("textDocument/codeAction", json!({ "textDocument": { "uri": uri }, "range": range, "context": { "diagnostics": [] } }))
+    }
+
+    pub fn command(&mut self, command: &str, argument: Value) -> Value {
+        self.request(
+            "workspace/executeCommand",
+            json!({ "command": command, "arguments": [argument] }),
         )
     }
 

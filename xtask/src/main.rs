@@ -5,7 +5,9 @@ mod calibrate;
 mod legalbench;
 mod plugins;
 mod sentences;
+mod simulate;
 mod step;
+mod vsix;
 
 use std::path::Path;
 
@@ -28,6 +30,10 @@ enum Command {
     Step(step::Arguments),
     /// Write LegalBench's diversity tasks as training, dev and test files
     Legalbench(legalbench::Arguments),
+    /// Correct wrong roles as a user would, and print the learning curve
+    Simulate(simulate::Arguments),
+    /// Pack the VS Code extension, with irac and ONNX Runtime in it
+    Vsix,
     /// Score the sentence splitter
     Sentences(sentences::Arguments),
 }
@@ -42,6 +48,8 @@ fn main() -> Result<()> {
         Command::Bench(arguments) => bench::run(arguments),
         Command::Step(arguments) => step::run(arguments),
         Command::Legalbench(arguments) => legalbench::run(arguments),
+        Command::Simulate(arguments) => simulate::run(arguments),
+        Command::Vsix => vsix::run(),
         Command::Calibrate => calibrate::run(),
         Command::Sentences(arguments) => sentences::run(arguments),
     }

@@ -131,10 +131,7 @@ impl Engine {
         settings: &Settings,
         watch: &dyn Watch,
     ) -> Result<Labelled> {
-        let labeller = self.roles.get(&settings.roles_model, settings.device, || {
-            let (runtime, choice) = self.device(settings, watch)?;
-            roles::load(&self.home, runtime, choice.device, &settings.roles_model, watch)
-        })?;
+        let labeller = self.labeller(settings, watch)?;
         let roles = labeller.label(
             documents,
             &corrected_roles(&settings.corrections),
@@ -173,6 +170,13 @@ impl Engine {
     /// None until a model has been loaded.
     pub fn device_in_use(&self) -> Option<Device> {
         *self.device_in_use.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn labeller(&self, settings: &Settings, watch: &dyn Watch) -> Result<Arc<Labeller>> {
+        self.roles.get(&settings.roles_model, settings.device, || {
+            let (runtime, choice) = self.device(settings, watch)?;
+            roles::load(&self.home, runtime, choice.device, &settings.roles_model, watch)
+        })
     }
 
     /// With the adjustment to its last layer.

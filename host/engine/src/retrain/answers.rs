@@ -1,13 +1,11 @@
 //! A new last layer for the answer model, from the corrections and some of the starter set.
 
-use std::path::Path;
-
 use anyhow::{Context, Result, ensure};
-use irac_classify::{Adjusted, Candidate, CorrectedAnswer, Question};
-use irac_store::Correction;
+use irac_classify::{Adjusted, Candidate, CorrectedAnswer, Question, Task};
+use irac_store::{Correction, Draft};
 use irac_train::{AnswerSet, Labelled};
 
-use super::{HeldOut, Retrained, Retraining, cannot_write, divided};
+use super::{GROUPS, HeldOut, Retrained, Retraining, cannot_write, divided};
 use crate::matter::corrected_answers;
 
 /// Of the starter's questions, one in this many is learned, and one in that many held out. Each costs
@@ -31,7 +29,7 @@ fn labelled(corrections: Vec<CorrectedAnswer>) -> Labelled {
 }
 
 impl Retraining<'_> {
-    pub(super) fn answers(&self, corrections: &[Correction], out: &Path) -> Result<Retrained> {
+    pub(super) fn answers(&self, corrections: &[Correction], draft: &Draft) -> Result<Retrained> {
         let usable =
             corrected_answers(corrections).into_iter().filter(|answer| !answer.law.is_empty());
         let [learned, held_out] =
@@ -56,11 +54,9 @@ impl Retraining<'_> {
             self.observer,
         )?;
         Adjusted { base: model.name().into(), weights }
-            .write(out)
-            .with_context(|| cannot_write(out))?;
-        Ok((
-            learned.rows(),
-            [held_out, every(LEARNED_STRIDE / 2, HELD_OUT_STRIDE)].map(HeldOut::Answers),
-        ))
+            .write(&draft.folder)
+            .with_context(|| cannot_write(&draft.folder))?;
+        let held_out = [held_out, every(LEARNED_STRIDE / 2, HELD_OUT_STRIDE)].map(HeldOut::Answers);
+        Ok((learned.rows(), self.compare(Task::Answers, draft, GROUPS.into_iter().zip(held_out))?))
     }
 }

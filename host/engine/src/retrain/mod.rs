@@ -20,6 +20,8 @@ const FEWEST_TO_HOLD_OUT: usize = 10;
 /// The old model got the corrections wrong, so gains there are cheap. They may not cost more than this elsewhere.
 const LARGEST_FALL: f64 = 0.05;
 
+const GROUPS: [&str; 2] = ["held-out corrections", "starter examples"];
+
 /// Examples that the new version has not learned from.
 pub enum HeldOut {
     Answers(Labelled),
@@ -72,8 +74,7 @@ fn figures(comparisons: &[Comparison]) -> String {
     format!("Macro-F1 went {}", each.collect::<Vec<_>>().join(", and "))
 }
 
-/// Those to learn, and those to hold out. A text stays on its side as more corrections come, so that
-/// the old version has not seen the held-out ones either.
+/// Those to learn, and those to hold out. A text stays on its side as more corrections come.
 fn divided<T>(corrections: Vec<T>, text: impl Fn(&T) -> &str) -> (Vec<T>, Vec<T>) {
     let is_small = corrections.len() < FEWEST_TO_HOLD_OUT;
     corrections
@@ -101,27 +102,30 @@ impl Retraining<'_> {
         let draft = self.matter.store.draft()?;
         std::fs::create_dir(&draft.folder)?;
         let corrections = self.matter.corrections()?;
-        let (learned, held_out) = match task {
-            Task::Answers => self.answers(&corrections, &draft.folder)?,
-            Task::Roles => self.roles(&corrections, &draft.folder)?,
+        let (learned, comparisons) = match task {
+            Task::Answers => self.answers(&corrections, &draft)?,
+            Task::Roles => self.roles(&corrections, &draft)?,
         };
-        let groups = ["held-out corrections", "starter examples"].into_iter().zip(held_out);
-        self.adopt(
+        self.add_version(
             task,
             &draft,
             &format!("Retrained on {learned} of the corrections"),
-            groups.collect(),
+            comparisons,
         )
     }
 
-    /// Compares the model in `draft` with the one in use, and makes it a version.
-    pub fn adopt(
+    /// Makes a version of a model that was trained on a file.
+    pub fn adopt(&self, task: Task, draft: &Draft, origin: &str, dev: HeldOut) -> Result<Outcome> {
+        self.add_version(task, draft, origin, self.compare(task, draft, [("dev rows", dev)])?)
+    }
+
+    /// The model in `draft` with the one in use.
+    fn compare<'a>(
         &self,
         task: Task,
         draft: &Draft,
-        origin: &str,
-        groups: Vec<(&str, HeldOut)>,
-    ) -> Result<Outcome> {
+        groups: impl IntoIterator<Item = (&'a str, HeldOut)>,
+    ) -> Result<Vec<Comparison>> {
         let old = self.in_use()?;
         let mut new = old.clone();
         *new.model_for(task) = draft.folder.to_string_lossy().into();
@@ -139,6 +143,16 @@ impl Retraining<'_> {
                 });
             }
         }
+        Ok(comparisons)
+    }
+
+    fn add_version(
+        &self,
+        task: Task,
+        draft: &Draft,
+        origin: &str,
+        comparisons: Vec<Comparison>,
+    ) -> Result<Outcome> {
         let description = format!("{origin}. {}", figures(&comparisons));
         let version = self.matter.store.add_version(
             draft,
@@ -180,8 +194,8 @@ impl Retraining<'_> {
     }
 }
 
-/// How many corrections were learned, then the held-out corrections and starter examples.
-type Retrained = (usize, [HeldOut; 2]);
+/// With how many corrections were learned.
+type Retrained = (usize, Vec<Comparison>);
 
 fn cannot_write(folder: &Path) -> String {
     format!("cannot write the model to {}: the disk may be full", folder.display())

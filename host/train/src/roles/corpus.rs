@@ -78,6 +78,16 @@ impl Corpus {
         self.documents.iter().flatten()
     }
 
+    /// Puts each sentence into `times` documents at random, so that a head learns its label whatever surrounds it.
+    pub fn scatter(&mut self, sentences: &[LabelledText], times: usize) {
+        let mut random = fastrand::Rng::with_seed(0);
+        for sentence in std::iter::repeat_n(sentences, times).flatten() {
+            let at = random.usize(..self.documents.len());
+            let document = &mut self.documents[at];
+            document.insert(random.usize(..=document.len()), sentence.clone());
+        }
+    }
+
     pub fn texts(&self) -> Vec<Vec<String>> {
         self.documents
             .iter()

@@ -137,12 +137,8 @@ impl Run<'_> {
                     summary.particulars[0].1,
                     file.file_name().unwrap_or_default().display()
                 );
-                self.watcher.result(
-                    &self
-                        .retraining()
-                        .adopt(task, &draft, &origin, vec![("dev rows", dev)])?
-                        .to_string(),
-                )
+                self.watcher
+                    .result(&self.retraining().adopt(task, &draft, &origin, dev)?.to_string())
             }
             Some(_) => Err(Interrupted.into()),
             None => self.print(&summary, &out),
