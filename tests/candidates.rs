@@ -34,6 +34,8 @@ impl Host for Recorder {
                 span: Span { start: 0, end: text.len() as u32 },
             });
             let judgement = answers::Judgement {
+                is_corrected: false,
+                subject: 0,
                 probability: 0.5,
                 verdict: answers::Verdict::Unclear,
                 passage: quoted.collect(),
@@ -46,6 +48,10 @@ impl Host for Recorder {
             vec![judgement; question.candidates.len()]
         };
         Ok(questions.into_iter().map(record).collect())
+    }
+
+    fn label(&self, _: Vec<Vec<String>>) -> anyhow::Result<Vec<Vec<irac_sandbox::roles::Role>>> {
+        unreachable!("the answer check asks for no roles")
     }
 
     fn still_wanted(&self) -> anyhow::Result<()> {

@@ -104,6 +104,17 @@ impl Client {
         self.next("textDocument/publishDiagnostics")
     }
 
+    /// Those of the next diagnostics.
+    pub fn codes(&mut self) -> Vec<String> {
+        let marks = self.published()["diagnostics"].take();
+        marks.as_array().unwrap().iter().map(|mark| mark["code"].as_str().unwrap().into()).collect()
+    }
+
+    /// The next that the user is shown.
+    pub fn message(&mut self) -> String {
+        self.next("window/showMessage")["message"].as_str().unwrap().into()
+    }
+
     pub fn open(&mut self, uri: &str, language: &str, text: &str) {
         self.notify("textDocument/didOpen", json!({ "textDocument": { "uri": uri, "languageId": language, "version": 0, "text": text } }));
     }
@@ -129,6 +140,14 @@ impl Client {
             "workspace/executeCommand",
             json!({ "command": command, "arguments": [argument] }),
         )
+    }
+
+    /// Runs the code action with this title.
+    pub fn act(&mut self, uri: &str, range: &Value, title: &str) {
+        let actions = self.actions(uri, range);
+        let action = actions.as_array().unwrap().iter().find(|action| action["title"] == title);
+        let action = action.unwrap_or_else(|| panic!("no {title} in {actions}"));
+        self.request("workspace/executeCommand", action["command"].clone());
     }
 
     /// Closes the server's stdin, and expects a clean exit.

@@ -84,7 +84,13 @@ fn compare(Reference { model, cases }: &Reference, checkpoint: &Checkpoint, toke
     }
 
     if cases[0].logits.is_some() {
-        let actual = load(Output::Logits, Precision::Float).run_all(&sequences).unwrap().concat();
+        let outputs = load(Output::Logits, Precision::Float).run_all(&sequences).unwrap();
+        // The vector that they were made from comes after them.
+        let actual: Vec<f32> = outputs
+            .iter()
+            .flat_map(|output| &output[..cases[0].logits.as_ref().unwrap().len()])
+            .copied()
+            .collect();
         let expected = cases.iter().flat_map(|case| case.logits.iter().flatten());
         assert!(
             actual.iter().zip(expected).all(|(actual, expected)| (actual - expected).abs() < 1e-3),

@@ -4,10 +4,13 @@
 mod candidates;
 mod client;
 mod commands;
+mod corrections;
+mod durability;
 mod encoder;
 mod installation;
 mod judging;
 mod outside_programs;
+mod roles;
 mod sandbox;
 mod server;
 mod support;

@@ -1,22 +1,29 @@
 //! Tests that need a program besides irac. `.ci/run` installs them and runs these with `--ignored`.
 
-use std::{fs, path::Path, process::Command};
+use std::{env, fs, path::Path, process::Command};
 
-use crate::support::{MEMO, MENDED, RIGHT, WRONG, folder, home, irac, repository, run};
+use crate::support::{MEMO, MENDED, RIGHT, WRONG, folder, home, irac, own_home, repository, run};
 
 /// `program`, in the environment that the tests give to irac.
-fn around_irac(program: &str) -> Command {
+fn around_irac(program: &str, home: &Path) -> Command {
     let mut command = Command::new(program);
-    command.env("IRAC_HOME", home()).env_remove("ORT_DISABLE_TELEMETRY");
+    command.env("IRAC_HOME", home).env_remove("ORT_DISABLE_TELEMETRY");
     command
 }
 
 fn neovim(model: Option<&Path>) {
-    let matter = folder(&[("memo.md", MEMO)]);
-    let result = run(around_irac("nvim")
+    let (matter, home) = (folder(&[("memo.md", MEMO)]), own_home(""));
+    let programs = Path::new(env!("CARGO_BIN_EXE_irac")).parent().unwrap().to_owned();
+    let path = env::var_os("PATH").unwrap();
+    let result = run(around_irac("nvim", home.path())
+        .env(
+            "PATH",
+            env::join_paths([programs].into_iter().chain(env::split_paths(&path))).unwrap(),
+        )
         .args(["--clean", "-n", "--headless", "-l"])
         .arg(repository().join("tests/neovim.lua"))
-        .args([env!("CARGO_BIN_EXE_irac"), "memo.md", RIGHT, WRONG, MENDED])
+        .arg(repository().join("editor-extension/neovim"))
+        .args(["memo.md", RIGHT, WRONG, MENDED])
         .args(model)
         .env("XDG_STATE_HOME", matter.path())
         .current_dir(matter.path()));
@@ -30,7 +37,7 @@ fn neovim(model: Option<&Path>) {
 
 #[test]
 #[ignore = "needs Neovim 0.11 or later"]
-fn neovim_shows_the_marks_and_an_edit_changes_the_verdict() {
+fn neovim_shows_marks_and_roles_and_corrects_and_retrains() {
     neovim(None);
 }
 
@@ -43,10 +50,18 @@ fn neovim_shows_the_marks_of_a_tiny_bert_trained_with_the_papers_recipe() {
 }
 
 #[test]
+#[ignore = "needs code-server and chromium on PATH, and `cargo xtask vsix`"]
+fn vs_code_installs_the_package_and_corrects_and_retrains() {
+    let home = own_home("");
+    let extension = repository().join("editor-extension/vscode");
+    run(around_irac("npm", home.path()).arg("test").current_dir(extension)).succeeded();
+}
+
+#[test]
 #[ignore = "needs strace"]
 fn a_check_opens_no_socket_and_writes_only_in_its_home() {
     let matter = folder(&[("memo.md", MEMO)]);
-    let result = run(around_irac("strace")
+    let result = run(around_irac("strace", home())
         .args(["--follow-forks", "--output=trace", "--trace=%network,%file", "--string-limit=4096"])
         .args([env!("CARGO_BIN_EXE_irac"), "check", "memo.md"])
         .current_dir(matter.path()));

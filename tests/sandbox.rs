@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use irac_document::{Document, Format};
-use irac_sandbox::{Failure, Finding, Host, Limits, Sandbox, Severity, answers};
+use irac_sandbox::{Failure, Finding, Host, Limits, Sandbox, Severity, answers, roles};
 
 use crate::support::home;
 
@@ -22,6 +22,10 @@ impl Host for NoQuestions {
     ) -> anyhow::Result<Vec<Vec<answers::Judgement>>> {
         assert!(questions.is_empty());
         Ok(Vec::new())
+    }
+
+    fn label(&self, _: Vec<Vec<String>>) -> anyhow::Result<Vec<Vec<roles::Role>>> {
+        unreachable!("the limit comes first")
     }
 
     fn still_wanted(&self) -> anyhow::Result<()> {
@@ -46,6 +50,8 @@ fn each_misdeed_is_stopped_and_named() {
         ("recurse", "it recursed too deeply"),
         ("panic", "it panicked"),
         ("call the model", "it called the model more than 100 times"),
+        ("label too much", "it asked about more than 50000 sentences"),
+        ("no subject", "it named a subject that it had not been given"),
         ("no background", "it named a background that it had not given"),
         ("many", "it returned more than 20000 findings"),
         ("a million", "it handed over more than 64 MiB at once"),
@@ -57,6 +63,14 @@ fn each_misdeed_is_stopped_and_named() {
     }
     let brief = Limits { time: Duration::from_millis(500), ..Limits::default() };
     assert_eq!(check("loop", brief, false).unwrap_err().to_string(), "it ran for more than 500ms");
+}
+
+#[test]
+fn an_outline_is_held_to_the_text() {
+    let document = Document::parse("Short.".into(), Format::PlainText).unwrap();
+    let plugin = sandbox(Limits::default()).load(MISBEHAVING).unwrap();
+    let failure = plugin.annotate(&document, Arc::new(NoQuestions { cancelled: false }));
+    assert_eq!(failure.unwrap_err().to_string(), "it marked bytes 0 to 99, outside the text");
 }
 
 #[test]

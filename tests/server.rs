@@ -3,11 +3,12 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use url::Url;
 
 use crate::{
     client::Client,
-    support::{MEMO, MENDED, WRONG, folder, home, irac, irac_in, runtime, strings},
+    support::{
+        MEMO, MENDED, WRONG, folder, irac, irac_in, own_home, range, runtime, strings, uri_of,
+    },
 };
 
 const URI: &str = "untitled:Untitled-1";
@@ -15,14 +16,6 @@ const AS_WRITTEN: [&str; 2] = ["answer/likely-correct", "answer/likely-incorrect
 
 fn start() -> Client {
     Client::start(&mut irac(), json!({}))
-}
-
-fn range(line: usize, start: usize, end: usize) -> Value {
-    json!({ "start": { "line": line, "character": start }, "end": { "line": line, "character": end } })
-}
-
-fn codes(client: &mut Client) -> Vec<String> {
-    strings(&client.published()["diagnostics"], "code").into_iter().map(String::from).collect()
 }
 
 /// Takes minutes, unless it is cancelled. It returns once the server is judging.
@@ -35,6 +28,10 @@ fn start_long_check() -> (Client, Value) {
     let quiz = "A landlord must return a deposit within thirty days.".to_owned()
         + &(1..999).map(question).collect::<String>();
     let mut client = Client::start(&mut irac(), json!({ "window": { "workDoneProgress": true } }));
+    client.notify(
+        "workspace/didChangeConfiguration",
+        json!({ "settings": { "irac": { "roles": { "show": false } } } }),
+    );
     client.open(URI, "plaintext", &quiz);
     assert_eq!(client.next("$/progress")["value"]["kind"], "begin");
     loop {
@@ -62,7 +59,7 @@ fn ranges_are_exact_in_each_encoding_both_ways() {
         let marked = range(2, column, column + "It is due.".len());
         assert_eq!(client.published()["diagnostics"][0]["range"], marked);
         assert_eq!(client.hover(URI, &marked["start"])["range"], marked);
-        assert_eq!(client.hover(URI, &range(2, column - 1, 0)["start"]), Value::Null);
+        assert_ne!(client.hover(URI, &range(2, column - 1, 0)["start"])["range"], marked);
         client.edit(URI, 1, &marked, "Owed.");
         assert_eq!(
             client.published()["diagnostics"][0]["range"],
@@ -76,7 +73,7 @@ fn ranges_are_exact_in_each_encoding_both_ways() {
 fn a_hover_quotes_the_passage_as_plain_text_and_follows_edits() {
     let mut client = start();
     client.open("file://", "markdown", MEMO);
-    assert_eq!(codes(&mut client), AS_WRITTEN);
+    assert_eq!(client.codes(), AS_WRITTEN);
     client.edit("file://", 1, &range(0, 0, 0), "\n\n");
     let hover = client.hover("file://", &range(15, 10, 0)["start"]);
     assert_eq!(hover["contents"]["kind"], "plaintext");
@@ -87,7 +84,7 @@ fn a_hover_quotes_the_passage_as_plain_text_and_follows_edits() {
             .contains("“A landlord may not deduct the cost of ordinary wear and tear"),
         "{hover}"
     );
-    assert_eq!(codes(&mut client), AS_WRITTEN);
+    assert_eq!(client.codes(), AS_WRITTEN);
     client.finish();
 }
 
@@ -95,7 +92,7 @@ fn a_hover_quotes_the_passage_as_plain_text_and_follows_edits() {
 fn of_fifty_quick_edits_the_last_wins() {
     let mut client = start();
     client.open(URI, "markdown", MEMO);
-    assert_eq!(codes(&mut client), AS_WRITTEN);
+    assert_eq!(client.codes(), AS_WRITTEN);
     for version in 1..=50 {
         client.edit(
             URI,
@@ -120,7 +117,7 @@ fn requests_are_answered_during_a_check_and_closing_clears_its_marks() {
 
     // Checks run in turn, so by now anything more about the closed file would have come.
     client.open("untitled:Untitled-2", "markdown", MEMO);
-    assert_eq!(codes(&mut client), AS_WRITTEN);
+    assert_eq!(client.codes(), AS_WRITTEN);
     client.finish();
 }
 
@@ -128,8 +125,8 @@ fn requests_are_answered_during_a_check_and_closing_clears_its_marks() {
 fn the_user_can_cancel_a_check() {
     let (mut client, token) = start_long_check();
     client.notify("window/workDoneProgress/cancel", json!({ "token": token }));
-    assert!(codes(&mut client).is_empty());
-    while client.next("$/progress")["value"]["kind"] != "end" {}
+    assert!(client.codes().is_empty());
+    while client.next("$/progress") != json!({ "token": token, "value": { "kind": "end" } }) {}
     client.finish();
 }
 
@@ -149,13 +146,13 @@ fn closing_stdin_during_a_check_or_shutting_down_twice_exits_cleanly() {
 #[test]
 fn settings_change_the_marks_without_a_keystroke() {
     let matter = folder(&[]);
-    let uri = Url::from_file_path(matter.path().join("my memo.md")).unwrap();
+    let uri = uri_of(&matter.path().join("my memo.md"));
     let mut client = start();
-    client.open(uri.as_str(), "markdown", MEMO);
-    assert_eq!(codes(&mut client), AS_WRITTEN);
+    client.open(&uri, "markdown", MEMO);
+    assert_eq!(client.codes(), AS_WRITTEN);
 
     fs::write(matter.path().join("irac.toml"), "[answers]\nthreshold = 0.99").unwrap();
-    assert_eq!(codes(&mut client), ["answer/unclear"; 2]);
+    assert_eq!(client.codes(), ["answer/unclear"; 2]);
 
     let mut configure = |answers| {
         client.notify(
@@ -173,32 +170,24 @@ fn settings_change_the_marks_without_a_keystroke() {
             "{message}"
         );
     }
-    assert_eq!(codes(&mut client), AS_WRITTEN);
+    assert_eq!(client.codes(), AS_WRITTEN);
     client.finish();
 }
 
 #[test]
 fn a_missing_runtime_is_said_once_and_the_next_try_succeeds() {
-    let settings = "runtime = 'runtime.so'";
-    let own_home = folder(&[("irac.toml", settings)]);
-    fs::create_dir(own_home.path().join("cache")).unwrap();
-    #[cfg(unix)]
-    std::os::unix::fs::symlink(home().join("cache/models"), own_home.path().join("cache/models"))
-        .unwrap();
+    let own_home = own_home("runtime = 'runtime.so'");
     let mut client = Client::start(&mut irac_in(own_home.path()), json!({}));
     client.open(URI, "markdown", MEMO);
-    assert!(
-        client.next("window/showMessage")["message"]
-            .as_str()
-            .unwrap()
-            .contains("the file is missing")
-    );
-    assert!(codes(&mut client).is_empty());
+    assert!(client.message().contains("the file is missing"));
+    assert!(client.codes().is_empty());
     client.edit(URI, 1, &range(0, 0, 0), "\n");
-    assert!(codes(&mut client).is_empty());
+    assert!(client.codes().is_empty());
 
-    fs::copy(&runtime().library, own_home.path().join("runtime.so")).unwrap();
+    // The labels may be trying again just now, and must not find half a file.
+    fs::copy(&runtime().library, own_home.path().join("copy")).unwrap();
+    fs::rename(own_home.path().join("copy"), own_home.path().join("runtime.so")).unwrap();
     client.edit(URI, 2, &range(0, 0, 0), "\n");
-    assert_eq!(codes(&mut client), AS_WRITTEN);
+    assert_eq!(client.codes(), AS_WRITTEN);
     client.finish();
 }

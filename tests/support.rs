@@ -7,9 +7,10 @@ use std::{
 
 use irac_encoder::Runtime;
 use irac_engine::{Home, RuntimeFiles, Settings, Unwatched};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
+pub const SMALL_BERT: &str = "sentence-transformers/all-MiniLM-L6-v2";
 pub const MEMO: &str = include_str!("../examples/memo.md");
 pub const RIGHT: &str =
     "Yes. The landlord has thirty days after the tenancy ends to return the deposit.";
@@ -29,6 +30,28 @@ pub fn home() -> &'static Path {
         home
     });
     &HOME
+}
+
+/// With its own settings and stores, and the shared cache.
+pub fn own_home(settings: &str) -> TempDir {
+    let own = folder(&[("irac.toml", settings)]);
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(home().join("cache"), own.path().join("cache")).unwrap();
+    #[cfg(windows)]
+    std::os::windows::fs::symlink_dir(home().join("cache"), own.path().join("cache")).unwrap();
+    own
+}
+
+pub fn tiny_bert() -> PathBuf {
+    repository().join("tests/reference/tiny-bert-legacy")
+}
+
+pub fn uri_of(file: &Path) -> String {
+    url::Url::from_file_path(file).unwrap().into()
+}
+
+pub fn range(line: usize, start: usize, end: usize) -> Value {
+    json!({ "start": { "line": line, "character": start }, "end": { "line": line, "character": end } })
 }
 
 pub fn runtime() -> &'static Runtime {
@@ -54,6 +77,12 @@ pub struct Run {
 }
 
 impl Run {
+    #[track_caller]
+    pub fn succeeded(self) -> Self {
+        assert_eq!(self.status, 0, "{}{}", self.stdout, self.stderr);
+        self
+    }
+
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout)

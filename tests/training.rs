@@ -4,7 +4,7 @@
 use std::{
     fs,
     io::{BufRead, BufReader},
-    path::{Path, PathBuf},
+    path::Path,
     process::{Command, Stdio},
 };
 
@@ -16,14 +16,11 @@ use irac_train::{
 };
 use serde_json::Value;
 
-use crate::support::{MEMO, RIGHT, Run, WRONG, folder, irac, repository, run, runtime, strings};
+use crate::support::{
+    MEMO, RIGHT, Run, SMALL_BERT, WRONG, folder, irac, repository, run, runtime, strings, tiny_bert,
+};
 
-const SMALL_BERT: &str = "sentence-transformers/all-MiniLM-L6-v2";
 const LEARNABLE: &str = include_str!("reference/training/learnable.csv");
-
-fn tiny_bert() -> PathBuf {
-    repository().join("tests/reference/tiny-bert-legacy")
-}
 
 fn network(checkpoint: &Checkpoint, recipe: &str, examples: &[Example]) -> (Network, Recipe) {
     let (recipe, cpu) = (

@@ -24,7 +24,7 @@ impl Checkpoint {
         let files = Weights::FILES.iter().filter_map(|name| folder.join(name).metadata().ok());
         let versions: Vec<_> =
             files.map(|file| file.modified().map(|time| (file.len(), time))).try_collect()?;
-        Ok(format!("{} {versions:?}", folder.display()))
+        Ok(format!("{} {versions:?}", folder.canonicalize().unwrap_or(folder.into()).display()))
     }
 
     pub fn has_head(&self) -> bool {

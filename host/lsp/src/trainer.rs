@@ -18,7 +18,7 @@ use crate::{progress::Reporter, server::Event};
 pub enum Job<'a> {
     /// Each task that has corrections, if none is named.
     Retrain(Option<Task>),
-    /// With the task's paper's recipe.
+    /// Answers take the paper's recipe. For roles the default is both quicker and better.
     FineTune(Task, &'a Path),
 }
 
@@ -53,7 +53,7 @@ impl Trainer {
                     .args(task.map(|task| task.to_string()))
             }
             Job::FineTune(task, file) => {
-                let recipe = if task == Task::Answers { "ynu" } else { "neighbours" };
+                let recipe = if task == Task::Answers { "ynu" } else { "default" };
                 command
                     .args(["--switch", "--recipe", recipe, &task.to_string()])
                     .arg(std::path::absolute(file)?)
