@@ -8,7 +8,7 @@ use wit_component::ComponentEncoder;
 
 use crate::root;
 
-const PLUGINS: [&str; 3] = ["answers", "misbehaving", "roles"];
+const PLUGINS: [&str; 5] = ["answers", "citations", "misbehaving", "roles", "structure"];
 const TARGET: &str = "wasm32-unknown-unknown";
 const STAMP: &str = "plugin/built/sources.sha256";
 
@@ -57,10 +57,14 @@ fn stamp() -> Result<String> {
     let mut hash = Sha256::new();
     for folder in ["wit", "plugin"] {
         let entries = walkdir::WalkDir::new(root().join(folder)).sort_by_file_name().into_iter();
-        for entry in entries.filter_entry(|entry| entry.file_name() != "target") {
+        for entry in entries.filter_entry(|entry| {
+            !["target", "templates", "tests", "examples"]
+                .iter()
+                .any(|other| entry.file_name() == *other)
+        }) {
             let path = entry?.into_path();
             if path.extension().is_some_and(|extension| {
-                ["rs", "toml", "lock", "wit"].iter().any(|source| extension == *source)
+                ["rs", "toml", "lock", "wit", "tsv"].iter().any(|source| extension == *source)
             }) {
                 // Git may check the sources out with either line ending.
                 hash.update(fs::read_to_string(path)?.replace("\r\n", "\n"));

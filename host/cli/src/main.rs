@@ -14,7 +14,8 @@ use irac_engine::Home;
 
 use crate::{
     commands::{
-        attach, check, corrections, eval, forget, model, parse, predict, setup, status, train,
+        attach, check, corrections, eval, forget, model, parse, plugin, predict, setup, status,
+        train,
     },
     options::Options,
 };
@@ -36,8 +37,17 @@ struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Mark the candidate answers in memos, briefs and quizzes
+    /// Check the answers, citations and structure of memos, briefs and quizzes
     Check(check::Arguments),
+    /// Print a document's table of authorities
+    Authorities(commands::report::Arguments),
+    /// Print a report that a plugin offers
+    Report {
+        /// One of those in `irac plugin list`
+        name: String,
+        #[command(flatten)]
+        arguments: commands::report::Arguments,
+    },
     /// Run the language server on stdio
     Lsp {
         /// Accepted because some editors pass it
@@ -62,6 +72,9 @@ enum Command {
     Forget(forget::Arguments),
     /// Give this matter the store that it had before its folder was moved
     Attach(attach::Arguments),
+    /// Write, add and remove plugins
+    #[command(subcommand)]
+    Plugin(plugin::Action),
     /// Fetch the runtime and the models now, and not on first use
     Setup,
     /// Show the models, device, plugins, stores and paths
@@ -71,7 +84,7 @@ enum Command {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Outcome {
     Success = 0,
-    /// A `--deny` code was found, or an editor said `exit` without `shutdown`.
+    /// A `--deny` code was found, a plugin's test failed, or an editor said `exit` without `shutdown`.
     Denied = 1,
     Failure = 2,
 }
@@ -94,6 +107,13 @@ fn run(Cli { command, options }: Cli) -> Result<Outcome> {
             } else {
                 Outcome::Denied
             });
+        }
+        Command::Plugin(action) => return plugin::run(action, home, &flags),
+        Command::Authorities(arguments) => {
+            commands::report::run("authorities", arguments, home, &flags)?
+        }
+        Command::Report { name, arguments } => {
+            commands::report::run(&name, arguments, home, &flags)?
         }
         Command::Parse(arguments) => parse::run(arguments)?,
         Command::Predict(arguments) => predict::run(arguments, home, &flags)?,

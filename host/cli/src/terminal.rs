@@ -92,7 +92,11 @@ impl Bars {
 impl Watch for Bars {
     fn warn(&self, message: &str) {
         self.clear();
-        warning(message);
+        warning_once(message);
+    }
+
+    fn log(&self, line: &str) {
+        self.say(line);
     }
 
     fn progress(&self, Progress { task, done, total }: Progress) {

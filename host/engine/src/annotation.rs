@@ -40,22 +40,15 @@ pub struct Section {
 }
 
 /// In the document's order. Spans are on character boundaries.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Annotations {
     pub labels: Vec<Label>,
     pub outline: Vec<Section>,
-    /// The plugins that broke a limit or a rule. The others' labels stand.
-    pub failures: Vec<anyhow::Error>,
 }
 
 impl Annotations {
-    pub(crate) fn extend(
-        &mut self,
-        plugin: &str,
-        more: sandbox::Annotations,
-        subjects: &[Subject],
-    ) {
-        self.labels.extend(more.labels.into_iter().map(|label| Label {
+    pub(crate) fn new(plugin: &str, given: sandbox::Annotations, subjects: &[Subject]) -> Self {
+        let labels = given.labels.into_iter().map(|label| Label {
             plugin: plugin.into(),
             span: label.span.into(),
             name: label.name,
@@ -64,14 +57,24 @@ impl Annotations {
             probability: label.probability,
             explanation: label.explanation,
             subject: label.subject.map(|at| subjects[at as usize].clone()),
-        }));
-        self.outline.extend(more.outline.into_iter().map(|section| Section {
+        });
+        let outline = given.outline.into_iter().map(|section| Section {
             span: section.span.into(),
             heading: section.heading.into(),
             title: section.title,
             detail: section.detail,
-        }));
-        self.labels.sort_by_key(|label| label.span.start);
-        self.outline.sort_by_key(|section| (section.span.start, usize::MAX - section.span.end));
+        });
+        Self::joined([Self { labels: labels.collect(), outline: outline.collect() }])
+    }
+
+    pub fn joined(parts: impl IntoIterator<Item = Self>) -> Self {
+        let mut all = Self::default();
+        for part in parts {
+            all.labels.extend(part.labels);
+            all.outline.extend(part.outline);
+        }
+        all.labels.sort_by_key(|label| label.span.start);
+        all.outline.sort_by_key(|section| (section.span.start, usize::MAX - section.span.end));
+        all
     }
 }

@@ -2,30 +2,33 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use irac_classify::{
     Docket, Judgement, Reading,
     roles::{Labeller, Role},
 };
-use irac_document::Document;
 use irac_encoder::{Device, DeviceChoice, Runtime};
-use irac_sandbox::{Code, Failure, Host, Plugin};
+use irac_sandbox::Code;
 
 use crate::{
-    Annotations, Finding, Home, RuntimeFiles, Settings, Subject, Task, Watch,
+    Home, RuntimeFiles, Settings, Task, Watch,
     answers::{AnswerModel, answer_checkpoint},
-    host::PluginHost,
     loaded::Loaded,
     matter::corrected_roles,
-    plugins, roles,
+    plugins::Plugins,
+    roles,
 };
 
 /// A model is loaded when a plugin first needs it, so a document that is not legal writing costs no download.
 pub struct Engine {
     pub home: Home,
-    pub plugins: Vec<Plugin>,
+    pub plugins: Plugins,
     answers: Loaded<AnswerModel>,
     roles: Loaded<Labeller>,
+    /// Those that plugins ask for by name.
+    named: Loaded<Labeller>,
+    /// Two plugins often ask about the same sentences at once, and the second finds them cached.
+    labelling: Mutex<()>,
     device_in_use: Mutex<Option<Device>>,
 }
 
@@ -36,93 +39,27 @@ pub struct Labelled {
     pub roles: Vec<Vec<Role>>,
 }
 
-#[derive(Default)]
-pub struct Report {
-    /// In the document's order.
-    pub findings: Vec<Finding>,
-    /// How many more the user has dismissed.
-    pub dismissed: usize,
-    /// The plugins that broke a limit or a rule. The others' findings stand.
-    pub failures: Vec<anyhow::Error>,
-}
-
 impl Engine {
     pub fn new(home: Home) -> Result<Arc<Self>> {
         Ok(Arc::new(Self {
-            plugins: plugins::load(&home)?,
+            plugins: Plugins::new(&home)?,
             home,
             answers: Loaded::default(),
             roles: Loaded::default(),
+            named: Loaded::default(),
+            labelling: Mutex::default(),
             device_in_use: Mutex::default(),
         }))
     }
 
-    pub fn codes(&self) -> impl Iterator<Item = &Code> {
-        self.plugins.iter().flat_map(|plugin| &plugin.description.codes)
-    }
-
-    /// Fails if the model does, or with [`crate::Cancelled`].
-    pub fn check(
-        self: &Arc<Self>,
-        document: &Document,
-        settings: &Settings,
-        watch: Arc<dyn Watch>,
-    ) -> Result<Report> {
-        let mut findings = Vec::new();
-        let failures = self.run_plugins(
-            settings,
-            watch,
-            |plugin, host| plugin.check(document, host),
-            |name, found, subjects| {
-                findings
-                    .extend(found.into_iter().map(|finding| Finding::new(name, finding, subjects)));
-            },
-        )?;
-        findings.sort_by_key(|finding| (finding.span.start, finding.span.end));
-        let found = findings.len();
-        findings.retain(|finding| !settings.corrections.contains(&finding.dismissal(document)));
-        Ok(Report { dismissed: found - findings.len(), findings, failures })
-    }
-
-    /// Fails as [`Self::check`] does.
-    pub fn annotate(
-        self: &Arc<Self>,
-        document: &Document,
-        settings: &Settings,
-        watch: Arc<dyn Watch>,
-    ) -> Result<Annotations> {
-        let mut all = Annotations::default();
-        let run = |plugin: &Plugin, host| plugin.annotate(document, host);
-        all.failures = self.run_plugins(settings, watch, run, |name, more, subjects| {
-            all.extend(name, more, subjects)
-        })?;
-        Ok(all)
-    }
-
-    /// Returns the failures that are the plugins' own.
-    fn run_plugins<T>(
-        self: &Arc<Self>,
-        settings: &Settings,
-        watch: Arc<dyn Watch>,
-        run: impl Fn(&Plugin, Arc<dyn Host>) -> Result<T, Failure>,
-        mut take: impl FnMut(&str, T, &[Subject]),
-    ) -> Result<Vec<anyhow::Error>> {
-        let mut failures = Vec::new();
-        for plugin in &self.plugins {
-            let (engine, settings, watch) = (self.clone(), settings.clone(), watch.clone());
-            let host = Arc::new(PluginHost { engine, settings, watch, subjects: Mutex::default() });
-            let name = &plugin.description.name;
-            match run(plugin, host.clone()) {
-                Ok(result) => take(
-                    name,
-                    result,
-                    &host.subjects.lock().unwrap_or_else(PoisonError::into_inner),
-                ),
-                Err(Failure::Host(error)) => return Err(error),
-                Err(failure) => failures.push(anyhow!("the plugin {name} was stopped: {failure}")),
-            }
-        }
-        Ok(failures)
+    /// Those of the plugins that load.
+    pub fn codes(&self) -> Vec<Code> {
+        self.plugins
+            .all()
+            .iter()
+            .flatten()
+            .flat_map(|plugin| plugin.component.description.codes.clone())
+            .collect()
     }
 
     pub fn label(
@@ -132,12 +69,27 @@ impl Engine {
         watch: &dyn Watch,
     ) -> Result<Labelled> {
         let labeller = self.labeller(settings, watch)?;
+        let _turn = self.labelling.lock().unwrap_or_else(PoisonError::into_inner);
         let roles = labeller.label(
             documents,
             &corrected_roles(&settings.corrections),
             &|done, total| watch.step(Task::Label, done as u64, total as u64),
         )?;
         Ok(Labelled { labels: labeller.model.manifest.labels.clone(), roles })
+    }
+
+    /// With the model in `folder`, and no corrections.
+    pub(crate) fn classify(
+        &self,
+        folder: &str,
+        documents: &[Vec<String>],
+        settings: &Settings,
+        watch: &dyn Watch,
+    ) -> Result<Vec<Vec<Role>>> {
+        let labeller = self.load_labeller(&self.named, folder, settings, watch)?;
+        labeller.label(documents, &[], &|done, total| {
+            watch.step(Task::Label, done as u64, total as u64)
+        })
     }
 
     /// By question, then by candidate.
@@ -173,9 +125,19 @@ impl Engine {
     }
 
     pub(crate) fn labeller(&self, settings: &Settings, watch: &dyn Watch) -> Result<Arc<Labeller>> {
-        self.roles.get(&settings.roles_model, settings.device, || {
+        self.load_labeller(&self.roles, &settings.roles_model, settings, watch)
+    }
+
+    fn load_labeller(
+        &self,
+        loaded: &Loaded<Labeller>,
+        name: &str,
+        settings: &Settings,
+        watch: &dyn Watch,
+    ) -> Result<Arc<Labeller>> {
+        loaded.get(name, settings.device, || {
             let (runtime, choice) = self.device(settings, watch)?;
-            roles::load(&self.home, runtime, choice.device, &settings.roles_model, watch)
+            roles::load(&self.home, runtime, choice.device, name, watch)
         })
     }
 

@@ -23,6 +23,13 @@ pub struct Related {
     pub label: String,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fix {
+    pub title: String,
+    /// In order: each span, and what takes its place.
+    pub edits: Vec<(Span, String)>,
+}
+
 /// Its spans are all on character boundaries in the document's text.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
@@ -34,6 +41,7 @@ pub struct Finding {
     pub probability: Option<f32>,
     pub evidence: Vec<Span>,
     pub related: Vec<Related>,
+    pub fixes: Vec<Fix>,
     pub subject: Option<Subject>,
 }
 
@@ -97,6 +105,18 @@ impl Finding {
             message: finding.message,
             probability: finding.probability,
             evidence: finding.evidence.into_iter().map(Span::from).collect(),
+            fixes: finding
+                .fixes
+                .into_iter()
+                .map(|fix| Fix {
+                    title: fix.title,
+                    edits: fix
+                        .edits
+                        .into_iter()
+                        .map(|edit| (edit.span.into(), edit.text))
+                        .collect(),
+                })
+                .collect(),
             related: finding
                 .related
                 .into_iter()

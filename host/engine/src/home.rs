@@ -53,6 +53,11 @@ impl Home {
         self.data.join("matters")
     }
 
+    /// Holds a folder for each plugin that the user has added.
+    pub fn plugins(&self) -> PathBuf {
+        self.data.join("plugins")
+    }
+
     /// Keeps libraries from sending telemetry, and from writing outside irac's folders.
     ///
     /// # Safety

@@ -1,12 +1,18 @@
 //! What the engine does for a plugin during one run.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, PoisonError},
+};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use irac_classify::{Candidate, Docket, Judgement, Question, Verdict};
-use irac_sandbox::{Host, answers as wit, roles};
+use irac_sandbox::{Host, answers as wit, models::Guess, roles, settings::Value};
 
-use crate::{Cancelled, Engine, Settings, Watch};
+use crate::{
+    Cancelled, Engine, Settings, Watch,
+    plugins::{MODELS, Origin},
+};
 
 /// What a model was asked about, by which the user can correct it.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +32,10 @@ pub enum Subject {
 
 pub struct PluginHost {
     pub engine: Arc<Engine>,
+    pub plugin: String,
+    pub origin: Origin,
+    /// Of the plugin's own settings.
+    pub values: HashMap<String, Value>,
     pub settings: Settings,
     pub watch: Arc<dyn Watch>,
     pub subjects: Mutex<Vec<Subject>>,
@@ -81,6 +91,42 @@ impl Host for PluginHost {
         Ok(documents
             .map(|(texts, roles)| texts.into_iter().zip(roles).map(role).collect())
             .collect())
+    }
+
+    fn classify(&self, model: &str, documents: Vec<Vec<String>>) -> Result<Vec<Vec<Guess>>> {
+        let own = self.origin.file().map(|file| file.with_file_name(MODELS).join(model));
+        let folder = self.settings.models.get(model).cloned().or(own).filter(|folder| {
+            irac_classify::Task::of(folder)
+                .is_ok_and(|task| task == Some(irac_classify::Task::Roles))
+        });
+        let folder = folder.with_context(|| {
+            format!(
+                "the plugin {} needs a model called {model}: make one with `irac train roles`, and give its folder under [models] in {}",
+                self.plugin,
+                self.engine.home.settings_file.display()
+            )
+        })?;
+        let labelled = self.engine.classify(
+            &folder.to_string_lossy(),
+            &documents,
+            &self.settings,
+            &*self.watch,
+        )?;
+        let guess = |role: irac_classify::roles::Role| Guess {
+            label: role.label,
+            probability: role.probability,
+        };
+        Ok(labelled.into_iter().map(|roles| roles.into_iter().map(guess).collect()).collect())
+    }
+
+    fn setting(&self, name: &str) -> Option<Value> {
+        self.values.get(name).cloned()
+    }
+
+    fn log(&self, message: &str) {
+        if matches!(self.origin, Origin::Developed(_)) {
+            self.watch.log(&format!("{}: {message}", self.plugin));
+        }
     }
 
     fn still_wanted(&self) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Settings, from the user's `irac.toml`, a matter's, and the command line or the editor.
 
 use std::{
+    collections::BTreeMap,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -11,7 +12,12 @@ use irac_encoder::Device;
 use irac_store::Correction;
 use serde::Deserialize;
 
-use crate::{Home, Matter, Model, pins::PINS, read_text};
+use crate::{
+    Home, Matter, Model,
+    codes::{Levels, Passage, Rule},
+    pins::PINS,
+    read_text,
+};
 
 pub const SETTINGS_FILE: &str = "irac.toml";
 const MAX_SETTINGS_BYTES: usize = 1 << 20;
@@ -29,11 +35,18 @@ pub struct Settings {
     pub reading: Option<Reading>,
     pub threshold: f32,
     pub shows_roles: bool,
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) plugins: PluginSettings,
+    /// The folders of the models that plugins may ask for, by name.
+    pub(crate) models: BTreeMap<String, PathBuf>,
     /// The matter's, the oldest first.
     pub corrections: Arc<[Correction]>,
     /// A warning for the user, if the matter's file set what it may not.
     pub ignored: Option<String>,
 }
+
+/// By plugin, then by setting. They are checked when the plugin runs.
+type PluginSettings = BTreeMap<String, BTreeMap<String, serde_json::Value>>;
 
 /// What one source sets.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
@@ -43,6 +56,10 @@ pub struct Layer {
     pub runtime: Option<PathBuf>,
     pub answers: AnswerLayer,
     pub roles: RoleLayer,
+    pub codes: Levels,
+    pub passage: Vec<Passage>,
+    pub plugins: PluginSettings,
+    pub models: BTreeMap<String, PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
@@ -71,6 +88,9 @@ impl Default for Settings {
             reading: None,
             threshold: irac_classify::DEFAULT_THRESHOLD,
             shows_roles: true,
+            rules: Vec::new(),
+            plugins: BTreeMap::new(),
+            models: BTreeMap::new(),
             corrections: [].into(),
             ignored: None,
         }
@@ -129,6 +149,7 @@ impl Settings {
             layer.runtime.take().map(|_| "runtime"),
             layer.answers.model.take().map(|_| "answers.model"),
             layer.roles.model.take().map(|_| "roles.model"),
+            std::mem::take(&mut layer.models).pop_first().map(|_| "models"),
         ];
         let refused: Vec<&str> = refused.into_iter().flatten().collect();
         self.ignored = (!refused.is_empty()).then(|| {
@@ -139,17 +160,38 @@ impl Settings {
                 home.settings_file.display()
             )
         });
-        self.apply(&layer)
+        let trusted = self.rules.len();
+        self.apply(&layer)?;
+        self.rules[trusted..].iter_mut().for_each(|rule| rule.is_matters = true);
+        Ok(())
     }
 
     pub fn apply(&mut self, layer: &Layer) -> Result<()> {
-        let Layer { device, runtime, answers: AnswerLayer { model, reading, threshold }, roles } =
-            layer.clone();
+        let Layer {
+            device,
+            runtime,
+            answers: AnswerLayer { model, reading, threshold },
+            roles,
+            codes,
+            passage,
+            plugins,
+            models,
+        } = layer.clone();
         self.device = device.unwrap_or(self.device);
         self.runtime = runtime.or(self.runtime.take());
         self.model = model.unwrap_or_else(|| self.model.clone());
         self.roles_model = roles.model.unwrap_or_else(|| self.roles_model.clone());
         self.shows_roles = roles.show.unwrap_or(self.shows_roles);
+        let passages = passage.into_iter().map(|Passage { words, codes }| (Some(words), codes));
+        self.rules.extend([(None, codes)].into_iter().chain(passages).map(|(words, codes)| Rule {
+            words,
+            codes,
+            is_matters: false,
+        }));
+        plugins
+            .into_iter()
+            .for_each(|(name, values)| self.plugins.entry(name).or_default().extend(values));
+        self.models.extend(models);
         self.reading = reading.or(self.reading);
         self.threshold = threshold.unwrap_or(self.threshold);
         ensure!(
@@ -182,6 +224,7 @@ impl Layer {
         self.runtime = self.runtime.map(|runtime| folder.join(runtime));
         self.answers.model = self.answers.model.map(|model| Model::anchored(model, folder));
         self.roles.model = self.roles.model.map(|model| Model::anchored(model, folder));
+        self.models.values_mut().for_each(|model| *model = folder.join(&model));
         self
     }
 }

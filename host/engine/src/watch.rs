@@ -61,6 +61,9 @@ pub trait Watch: Send + Sync {
 
     fn warn(&self, message: &str);
 
+    /// From a plugin that is being developed.
+    fn log(&self, _line: &str) {}
+
     /// `task` is what is being done, if the engine is busy with one.
     fn is_cancelled(&self, _task: Option<Task>) -> bool {
         false

@@ -1,11 +1,14 @@
-//! Corrections as code actions. Each is a command that carries the words it is about, so it does the
-//! same thing however the document has changed since it was offered.
+//! Code actions. A correction is a command that carries the words it is about, so it does the same
+//! thing however the document has changed since it was offered.
 
-use irac_engine::{Correction, Label, Subject};
-use lsp_types::{CodeAction, CodeActionKind, Command, Uri};
+use irac_engine::{Correction, Fix, Label, Subject};
+use lsp_types::{CodeAction, CodeActionKind, Command, TextEdit, Uri, WorkspaceEdit};
 use serde_json::json;
 
-use crate::{commands::CORRECT, marks::Mark};
+use crate::{
+    commands::CORRECT,
+    marks::{Mark, Positions},
+};
 
 fn action(uri: &Uri, kind: CodeActionKind, title: String, correction: &Correction) -> CodeAction {
     let arguments = vec![json!({ "uri": uri, "correction": correction })];
@@ -37,6 +40,21 @@ fn corrections(subject: &Subject, current: &str) -> Vec<(String, Correction)> {
             labels.iter().filter(|label| *label != current).map(change).collect()
         }
     }
+}
+
+pub fn fixes(uri: &Uri, mark: &Mark, positions: &Positions) -> Vec<CodeAction> {
+    let action = |Fix { title, edits }: &Fix| {
+        let edits =
+            edits.iter().map(|(span, text)| TextEdit::new(positions.range(span), text.clone()));
+        CodeAction {
+            title: title.clone(),
+            kind: Some(CodeActionKind::QUICKFIX),
+            diagnostics: Some(vec![mark.diagnostic(uri, positions)]),
+            edit: Some(WorkspaceEdit::new([(uri.clone(), edits.collect())].into())),
+            ..CodeAction::default()
+        }
+    };
+    mark.fixes.iter().map(action).collect()
 }
 
 pub fn of_mark(uri: &Uri, mark: &Mark) -> Vec<CodeAction> {

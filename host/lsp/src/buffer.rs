@@ -1,22 +1,28 @@
 //! An open document.
 
 use std::{
+    collections::BTreeMap,
     path::{Path, PathBuf},
+    sync::Arc,
     time::Instant,
 };
 
 use irac_document::{ColumnUnit, Format, Span};
-use irac_engine::{Annotations, Home, Matter, Settings};
+use irac_engine::{Annotations, Home, Label, Matter, Settings};
 use lsp_server::Request;
 use lsp_types::{
-    CodeAction, Diagnostic, Hover, HoverContents, MarkupContent, MarkupKind, Position, Range,
-    TextDocumentContentChangeEvent, TextDocumentItem, Uri,
+    CodeAction, Diagnostic, Hover, HoverContents, Location, MarkupContent, MarkupKind, Position,
+    Range, TextDocumentContentChangeEvent, TextDocumentItem, Uri,
 };
 
 use crate::{
     actions,
-    marks::{Mark, Positions},
+    lane::Lane,
+    marks::{Link, Mark, Positions},
+    worker::{Product, Snapshot},
 };
+
+const MOST_MARKS_ACTED_ON: usize = 10;
 
 pub struct Buffer {
     pub uri: Uri,
@@ -28,15 +34,14 @@ pub struct Buffer {
     pub matter: Option<Matter>,
     /// The last that were valid.
     pub settings: Option<Settings>,
-    /// From the last check, moved along by the edits since.
-    pub marks: Vec<Mark>,
-    /// Likewise.
-    pub annotations: Annotations,
+    /// By plugin: from its last run, moved along by the edits since.
+    pub products: BTreeMap<String, Product>,
+    snapshot: Option<Arc<Snapshot>>,
     /// The version that was last labelled.
     pub labelled: Option<i32>,
     pub published: Option<(i32, Vec<Diagnostic>)>,
     /// When each lane is to take it next.
-    pub due: [Option<Instant>; 2],
+    pub due: BTreeMap<Lane, Instant>,
     /// Requests that wait for its labels.
     pub waiting: Vec<Request>,
 }
@@ -61,12 +66,12 @@ impl Buffer {
             format,
             path,
             settings: None,
-            marks: Vec::new(),
+            products: BTreeMap::new(),
             matter: None,
-            annotations: Annotations::default(),
+            snapshot: None,
             labelled: None,
             published: None,
-            due: [None; 2],
+            due: BTreeMap::new(),
             waiting: Vec::new(),
         }
     }
@@ -85,9 +90,17 @@ impl Buffer {
             }
             span.end <= replaced.start
         };
-        self.marks.retain_mut(|mark| follow(&mut mark.span));
-        self.annotations.labels.retain_mut(|label| follow(&mut label.span));
-        self.annotations.outline.clear();
+        for Product { marks, links, annotations, .. } in self.products.values_mut() {
+            marks.retain_mut(|mark| {
+                mark.places.retain_mut(|(span, _)| follow(span));
+                mark.fixes.retain_mut(|fix| fix.edits.iter_mut().all(|(span, _)| follow(span)));
+                follow(&mut mark.span)
+            });
+            links.retain_mut(|link| follow(&mut link.span) && follow(&mut link.target));
+            annotations.labels.retain_mut(|label| follow(&mut label.span));
+            annotations.outline.clear();
+        }
+        self.snapshot = None;
         self.text.replace_range(replaced, &change.text);
     }
 
@@ -96,12 +109,48 @@ impl Buffer {
         self.matter = self.path.as_deref().and_then(|path| Matter::of_document(home, path));
     }
 
+    pub fn snapshot(&mut self) -> Arc<Snapshot> {
+        self.snapshot.get_or_insert_with(|| Snapshot::new(&self.text, self.format)).clone()
+    }
+
+    fn marks(&self) -> impl Iterator<Item = &Mark> {
+        self.products.values().flat_map(|product| &product.marks)
+    }
+
+    fn links(&self) -> impl Iterator<Item = &Link> {
+        self.products.values().flat_map(|product| &product.links)
+    }
+
+    fn labels(&self) -> impl Iterator<Item = &Label> {
+        self.products.values().flat_map(|product| &product.annotations.labels)
+    }
+
+    pub fn annotations(&self) -> Annotations {
+        Annotations::joined(self.products.values().map(|product| product.annotations.clone()))
+    }
+
+    pub fn diagnostics(&self, unit: ColumnUnit) -> Vec<Diagnostic> {
+        let positions = Positions::new(&self.text, unit);
+        let mut all: Vec<_> =
+            self.marks().map(|mark| mark.diagnostic(&self.uri, &positions)).collect();
+        all.sort_by_key(|diagnostic| diagnostic.range.start);
+        all
+    }
+
+    pub fn definition(&self, position: Position, unit: ColumnUnit) -> Option<Location> {
+        let positions = Positions::new(&self.text, unit);
+        let offset = positions.offset(position);
+        let link = self.links().find(|link| link.span.contains(&offset))?;
+        Some(Location::new(self.uri.clone(), positions.range(&link.target)))
+    }
+
     pub fn hover(&self, position: Position, unit: ColumnUnit) -> Option<Hover> {
         let positions = Positions::new(&self.text, unit);
         let offset = positions.offset(position);
-        let labels =
-            self.annotations.labels.iter().map(|label| (&label.span, label.explanation.as_str()));
-        let all = self.marks.iter().map(|mark| (&mark.span, mark.hover.as_str())).chain(labels);
+        let links = self.links().map(|link| (&link.span, link.explanation.as_str()));
+        let labels = self.labels().map(|label| (&label.span, label.explanation.as_str()));
+        let all =
+            self.marks().map(|mark| (&mark.span, mark.hover.as_str())).chain(links).chain(labels);
         let (spans, texts): (Vec<&Span>, Vec<&str>) =
             all.filter(|(span, _)| span.contains(&offset)).unzip();
         Some(Hover {
@@ -114,17 +163,28 @@ impl Buffer {
         })
     }
 
-    /// For the first finding and the first label that `range` touches.
+    /// For the first findings and the first label that `range` touches. Only a matter can keep corrections.
     pub fn actions(&self, range: Range, unit: ColumnUnit, with_labels: bool) -> Vec<CodeAction> {
         let positions = Positions::new(&self.text, unit);
         let (start, end) = (positions.offset(range.start), positions.offset(range.end));
         let touches = |span: &Span| span.start <= end && start <= span.end;
-        let mark = self.marks.iter().find(|mark| touches(&mark.span));
-        let label =
-            self.annotations.labels.iter().find(|label| with_labels && touches(&label.span));
-        let of_mark = mark.into_iter().flat_map(|mark| actions::of_mark(&self.uri, mark));
-        of_mark
-            .chain(label.into_iter().flat_map(|label| actions::of_label(&self.uri, label)))
-            .collect()
+        let marks: Vec<&Mark> =
+            self.marks().filter(|mark| touches(&mark.span)).take(MOST_MARKS_ACTED_ON).collect();
+        let mut actions: Vec<_> =
+            marks.iter().flat_map(|mark| actions::fixes(&self.uri, mark, &positions)).collect();
+        if self.matter.is_some() {
+            // A citation may lie inside an answer.
+            let innermost =
+                marks.iter().min_by_key(|mark| (mark.span.start.max(start), mark.span.len()));
+            actions
+                .extend(innermost.into_iter().flat_map(|mark| actions::of_mark(&self.uri, mark)));
+            let label = self.labels().find(|label| with_labels && touches(&label.span));
+            let of_label = label.into_iter().flat_map(|label| actions::of_label(&self.uri, label));
+            let new: Vec<_> = of_label
+                .filter(|action| actions.iter().all(|known| known.title != action.title))
+                .collect();
+            actions.extend(new);
+        }
+        actions
     }
 }

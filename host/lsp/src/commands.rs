@@ -1,18 +1,18 @@
-//! The commands that read or change a matter's store. They may wait for the disk or for another
-//! process, so they have a thread of their own.
+//! The commands that make a report, or read or change a matter's store. They may wait for the disk or
+//! for another process, so they have a thread of their own.
 
 use std::{path::PathBuf, sync::Arc, thread};
 
 use anyhow::{Context, Result, bail};
 use crossbeam_channel::Sender;
 use irac_classify::Task;
-use irac_engine::{Correction, Matter, RoleFiles, Settings, answer_checkpoint};
+use irac_engine::{Correction, Matter, RoleFiles, Settings, Unwatched, answer_checkpoint};
 use lsp_server::RequestId;
 use lsp_types::Uri;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{lane::SharedEngine, server::Event};
+use crate::{lane::SharedEngine, server::Event, worker::Snapshot};
 
 pub const CORRECT: &str = "irac.correct";
 pub const RETRAIN: &str = "irac.retrain";
@@ -27,8 +27,12 @@ const LIST_MODELS: &str = "irac.listModels";
 const USE_MODEL: &str = "irac.useModel";
 const UNDO_MODEL: &str = "irac.undoModel";
 const FORGET: &str = "irac.forget";
+const LIST_REPORTS: &str = "irac.listReports";
+const REPORT: &str = "irac.report";
 
-pub const ALL: [&str; 13] = [
+pub const ALL: [&str; 15] = [
+    LIST_REPORTS,
+    REPORT,
     CORRECT,
     RETRAIN,
     FINE_TUNE,
@@ -56,6 +60,7 @@ pub struct Argument {
     pub task: Option<Task>,
     pub file: Option<PathBuf>,
     version: Option<String>,
+    name: Option<String>,
 }
 
 pub struct Errand {
@@ -64,6 +69,8 @@ pub struct Errand {
     pub argument: Argument,
     pub matter: Option<Matter>,
     pub settings: Settings,
+    /// If the document is open.
+    pub snapshot: Option<Arc<Snapshot>>,
 }
 
 pub enum Done {
@@ -76,7 +83,13 @@ pub fn spawn(engine: Arc<SharedEngine>, events: Sender<Event>) -> Sender<Errand>
     let (sender, errands) = crossbeam_channel::unbounded::<Errand>();
     thread::spawn(move || {
         for errand in errands {
-            events.send(Event::Ran(errand.id.clone(), run(&engine, errand))).ok();
+            let (engine, events, is_report) =
+                (engine.clone(), events.clone(), errand.command == REPORT);
+            let work = move || {
+                events.send(Event::Ran(errand.id.clone(), run(&engine, errand))).unwrap_or(())
+            };
+            // A plugin may take its time, and no correction should wait for it.
+            if is_report { drop(thread::spawn(work)) } else { work() }
         }
     });
     sender
@@ -84,10 +97,31 @@ pub fn spawn(engine: Arc<SharedEngine>, events: Sender<Event>) -> Sender<Errand>
 
 fn run(
     engine: &SharedEngine,
-    Errand { command, argument, matter, settings, .. }: Errand,
+    Errand { command, argument, matter, mut settings, snapshot, .. }: Errand,
 ) -> Result<Done> {
-    if command == STATUS {
-        return status(engine, matter, settings).map(Done::Read);
+    match command.as_str() {
+        STATUS => return status(engine, matter, settings).map(Done::Read),
+        LIST_REPORTS => {
+            let offers = engine.get()?.reports().into_iter();
+            return Ok(Done::Read(
+                offers.map(|offer| json!({ "name": offer.name, "title": offer.title })).collect(),
+            ));
+        }
+        REPORT => {
+            let (name, snapshot) = (
+                argument.name.context("it needs a name")?,
+                snapshot.context("the document is not open")?,
+            );
+            matter.iter().try_for_each(|matter| settings.learn(matter, &[]))?;
+            let table = engine.get()?.report(
+                &name,
+                snapshot.document()?,
+                &settings,
+                Arc::new(Unwatched),
+            )?;
+            return Ok(Done::Read(table.text().into()));
+        }
+        _ => {}
     }
     let (matter, task) = (matter.context(NO_MATTER)?, argument.task.context("it needs a task"));
     let said = |message: Result<String>| message.map(|message| Done::Changed(Some(message)));

@@ -1,4 +1,5 @@
-//! Findings and labels are made on separate threads, so that neither waits for the other's model.
+//! Each plugin makes its findings and its labels on separate threads, so that nothing waits for
+//! another's model, or for a plugin that hangs.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -6,13 +7,16 @@ use anyhow::Result;
 use irac_engine::{Engine, Home};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Lane {
+pub enum Pass {
     Findings,
     Labels,
 }
 
-impl Lane {
-    pub const ALL: [Self; 2] = [Self::Findings, Self::Labels];
+/// It works on one buffer at a time.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Lane {
+    pub pass: Pass,
+    pub plugin: String,
 }
 
 /// Made by whichever thread first needs it, so that the server starts at once.

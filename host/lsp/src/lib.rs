@@ -44,6 +44,7 @@ pub fn serve(home: Home, flags: Layer) -> Result<bool> {
             position_encoding: Some(encoding),
             text_document_sync: Some(TextDocumentSyncKind::INCREMENTAL.into()),
             hover_provider: Some(HoverProviderCapability::Simple(true)),
+            definition_provider: Some(OneOf::Left(true)),
             code_action_provider: Some(true.into()),
             execute_command_provider: Some(ExecuteCommandOptions {
                 commands: commands::ALL.map(String::from).into(),

@@ -1,7 +1,9 @@
 //! Findings as diagnostics and hovers. Positions are converted here and nowhere else.
 
+use std::cell::LazyCell;
+
 use irac_document::{ColumnUnit, Document, LineIndex, Span};
-use irac_engine::{Correction, Finding, Severity, Subject};
+use irac_engine::{Correction, Finding, Fix, Severity, Subject};
 use lsp_types::{
     Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, NumberOrString,
     Position, Range, Uri,
@@ -36,57 +38,77 @@ impl<'a> Positions<'a> {
     }
 }
 
-/// What a finding offers where it stands.
+pub struct Link {
+    pub span: Span,
+    pub target: Span,
+    pub explanation: String,
+}
+
+/// A finding, with all that is needed to show it after the document has changed.
 pub struct Mark {
     pub span: Span,
+    severity: Severity,
+    code: String,
+    message: String,
+    /// Its related places and its evidence, each with a label and a quotation.
+    pub places: Vec<(Span, String)>,
     pub hover: String,
+    pub fixes: Vec<Fix>,
     pub subject: Option<Subject>,
     pub dismissal: Correction,
 }
 
-pub fn render(
-    uri: &Uri,
-    document: &Document,
-    findings: &[Finding],
-    unit: ColumnUnit,
-) -> (Vec<Diagnostic>, Vec<Mark>) {
-    let positions = Positions::new(&document.text, unit);
-    let render = |finding: &Finding| {
-        let place = |(label, span): (&str, &Span)| DiagnosticRelatedInformation {
-            location: Location::new(uri.clone(), positions.range(span)),
-            message: format!("{label}: {}", document.words(span)),
+impl Mark {
+    pub fn all(document: &Document, findings: Vec<Finding>) -> Vec<Self> {
+        let index = LazyCell::new(|| LineIndex::new(&document.text));
+        let mark = |finding: Finding| {
+            let notes = finding.notes(document).into_iter().map(|note| {
+                let line = index.position(note.span.start, ColumnUnit::Byte).line + 1;
+                format!("\n\n{} (line {line}): “{}”", note.label, note.words)
+            });
+            Self {
+                hover: finding.message.clone() + &notes.collect::<String>(),
+                places: finding
+                    .places()
+                    .map(|(label, span)| {
+                        (span.clone(), format!("{label}: {}", document.words(span)))
+                    })
+                    .collect(),
+                dismissal: finding.dismissal(document),
+                span: finding.span,
+                severity: finding.severity,
+                code: finding.code,
+                message: finding.message,
+                fixes: finding.fixes,
+                subject: finding.subject,
+            }
         };
-        let diagnostic = Diagnostic {
-            range: positions.range(&finding.span),
-            severity: Some(match finding.severity {
+        findings.into_iter().map(mark).collect()
+    }
+
+    /// All that its diagnostic is made from.
+    pub fn shown(&self) -> impl PartialEq {
+        (&self.span, self.severity, &self.code, &self.message, &self.places)
+    }
+
+    pub fn diagnostic(&self, uri: &Uri, positions: &Positions) -> Diagnostic {
+        let place = |(span, message): &(Span, String)| DiagnosticRelatedInformation {
+            location: Location::new(uri.clone(), positions.range(span)),
+            message: message.clone(),
+        };
+        Diagnostic {
+            range: positions.range(&self.span),
+            severity: Some(match self.severity {
                 Severity::Error => DiagnosticSeverity::ERROR,
                 Severity::Warning => DiagnosticSeverity::WARNING,
                 Severity::Information => DiagnosticSeverity::INFORMATION,
                 Severity::Hint => DiagnosticSeverity::HINT,
             }),
-            code: Some(NumberOrString::String(finding.code.clone())),
+            code: Some(NumberOrString::String(self.code.clone())),
             source: Some("irac".into()),
-            message: finding.message.clone(),
-            related_information: Some(finding.places().map(place).collect()),
+            message: self.message.clone(),
+            related_information: Some(self.places.iter().map(place).collect()),
             ..Diagnostic::default()
-        };
-        let notes = finding.notes(document).into_iter().map(|note| {
-            format!(
-                "\n\n{} (line {}): “{}”",
-                note.label,
-                positions.range(&note.span).start.line + 1,
-                note.words
-            )
-        });
-        (
-            diagnostic,
-            Mark {
-                span: finding.span.clone(),
-                subject: finding.subject.clone(),
-                dismissal: finding.dismissal(document),
-                hover: finding.message.clone() + &notes.collect::<String>(),
-            },
-        )
-    };
-    findings.iter().map(render).unzip()
+        }
+    }
 }

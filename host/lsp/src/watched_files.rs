@@ -1,4 +1,4 @@
-//! Notices changes to `irac.toml` files, and to stores that another editor or a command has written.
+//! Notices changes to `irac.toml` files and plugins, and to stores that another program has written.
 //! Neovim on Linux does not offer to watch files for a server.
 
 use std::{
@@ -7,7 +7,7 @@ use std::{
 };
 
 use crossbeam_channel::Sender;
-use irac_engine::{Home, Matter, SETTINGS_FILE, Store, create_private};
+use irac_engine::{Home, Matter, SETTINGS_FILE, Store, create_private, plugins};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
 use crate::server::Event;
@@ -22,14 +22,17 @@ impl WatchedFiles {
     pub fn new(home: &Home, events: Sender<Event>) -> Self {
         create_private(&home.stores()).ok();
         let stores = home.stores().canonicalize().unwrap_or_else(|_| home.stores());
-        let root = stores.clone();
+        create_private(&home.plugins()).ok();
+        let (root, added) = (stores.clone(), home.plugins().canonicalize().ok());
         let watcher = notify::recommended_watcher(move |change: notify::Result<notify::Event>| {
             for path in change
                 .into_iter()
                 .filter(|change| !change.kind.is_access())
                 .flat_map(|change| change.paths)
             {
-                if path.ends_with(SETTINGS_FILE) {
+                let is_plugin = path.extension().is_some_and(|extension| extension == "wasm")
+                    || path.parent() == added.as_deref();
+                if path.ends_with(SETTINGS_FILE) || is_plugin {
                     events.send(Event::SettingsFileChanged).ok();
                 // A new store may be written before its folder is watched.
                 } else if path.ends_with(Store::DATABASE) || path.parent() == Some(&root) {
@@ -54,9 +57,14 @@ impl WatchedFiles {
                 ]
             })
             .flatten();
+        let components = plugins::installed(home)
+            .into_iter()
+            .filter_map(|(_, origin)| origin.file().map(PathBuf::from));
         let wanted: HashSet<PathBuf> = files
+            .chain(components)
             .chain([home.settings_file.clone()])
             .filter_map(|file| file.parent()?.canonicalize().ok())
+            .chain(home.plugins().canonicalize())
             .collect();
         for folder in self.folders.difference(&wanted) {
             watcher.unwatch(folder).ok();

@@ -1,24 +1,23 @@
-//! The thread on which one lane's checks run.
+//! One lane's work on one document, on a thread of its own.
 
 use std::{
     panic::{self, AssertUnwindSafe},
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc, Mutex, OnceLock, PoisonError,
         atomic::{AtomicBool, Ordering},
     },
     thread,
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use crossbeam_channel::Sender;
-use irac_document::{ColumnUnit, Document, Format};
-use irac_engine::{Annotations, Matter, Progress, Settings, Task, Watch};
-use lsp_types::{Diagnostic, Uri};
+use irac_document::{Document, Format};
+use irac_engine::{Annotations, Matter, Progress, Run, Settings, Task, Watch, plugins::Origin};
 
 use crate::{
-    lane::{Lane, SharedEngine},
-    marks::{self, Mark},
+    lane::{Lane, Pass, SharedEngine},
+    marks::{Link, Mark},
     progress::Status,
     server::Event,
 };
@@ -26,32 +25,40 @@ use crate::{
 /// Work that is done sooner shows no progress.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
+/// One version of a buffer. Whichever lane comes first parses it for all.
+pub struct Snapshot {
+    text: String,
+    format: Format,
+    parsed: OnceLock<Result<Document>>,
+}
+
+impl Snapshot {
+    pub fn new(text: &str, format: Format) -> Arc<Self> {
+        Arc::new(Self { text: text.into(), format, parsed: OnceLock::new() })
+    }
+
+    pub fn document(&self) -> Result<&Document> {
+        let parsed = self.parsed.get_or_init(|| Document::parse(self.text.clone(), self.format));
+        parsed.as_ref().map_err(|error| anyhow!("cannot check this document: {error:#}"))
+    }
+}
+
 pub struct Job {
-    pub uri: Uri,
-    pub text: String,
-    pub format: Format,
+    pub origin: Origin,
+    pub snapshot: Arc<Snapshot>,
     pub matter: Option<Matter>,
     pub settings: Settings,
     pub control: Arc<Control>,
 }
 
-pub enum Product {
-    Findings(Vec<Diagnostic>, Vec<Mark>),
-    Labels(Annotations),
-}
-
-impl Product {
-    pub fn nothing(lane: Lane) -> Self {
-        match lane {
-            Lane::Findings => Self::Findings(Vec::new(), Vec::new()),
-            Lane::Labels => Self::Labels(Annotations::default()),
-        }
-    }
-}
-
-pub struct Checked {
-    pub product: Product,
-    pub failures: Vec<anyhow::Error>,
+/// What one plugin has made of a document. Each pass fills its own fields.
+#[derive(Default)]
+pub struct Product {
+    pub marks: Vec<Mark>,
+    pub links: Vec<Link>,
+    /// How many findings the matter's settings hide.
+    pub hidden: usize,
+    pub annotations: Annotations,
 }
 
 /// What the loop and one check share.
@@ -67,8 +74,7 @@ pub struct Control {
 
 impl Control {
     pub fn new(lane: Lane, events: Sender<Event>) -> Arc<Self> {
-        let usual = if lane == Lane::Findings { Task::Judge } else { Task::Label };
-        let last_report = Mutex::new((Instant::now(), usual.to_string()));
+        let last_report = Mutex::new((Instant::now(), String::new()));
         Arc::new(Self { overtaken: false.into(), aborted: false.into(), lane, events, last_report })
     }
 }
@@ -78,16 +84,21 @@ impl Watch for Control {
         self.events.send(Event::Warning(message.into())).ok();
     }
 
+    fn log(&self, line: &str) {
+        self.events.send(Event::Log(line.into())).ok();
+    }
+
     fn progress(&self, Progress { task, done, total }: Progress) {
         let (message, mut last) =
             (task.to_string(), self.last_report.lock().unwrap_or_else(PoisonError::into_inner));
-        if last.0.elapsed() >= PROGRESS_INTERVAL || last.1 != message {
+        let is_routine = last.1.is_empty() && matches!(task, Task::Judge | Task::Label);
+        if last.0.elapsed() >= PROGRESS_INTERVAL || last.1 != message && !is_routine {
             *last = (Instant::now(), message.clone());
             let percentage =
                 (100 * done).checked_div(total).map(|percentage| percentage.min(100) as u32);
             self.events
                 .send(Event::Progress(
-                    self.lane,
+                    self.lane.clone(),
                     Status { message, percentage, is_slow: task.is_slow() },
                 ))
                 .ok();
@@ -101,48 +112,48 @@ impl Watch for Control {
     }
 }
 
-pub fn spawn(
-    lane: Lane,
-    engine: Arc<SharedEngine>,
-    unit: ColumnUnit,
-    events: Sender<Event>,
-) -> Sender<Job> {
-    let (sender, jobs) = crossbeam_channel::unbounded();
+pub fn spawn(job: Job, engine: Arc<SharedEngine>) {
     thread::spawn(move || {
-        for job in jobs {
-            let outcome = panic::catch_unwind(AssertUnwindSafe(|| check(lane, &engine, job, unit)));
-            let outcome =
-                outcome.unwrap_or_else(|_| Err(anyhow!("a fault in irac stopped the check")));
-            events.send(Event::Checked(lane, outcome)).ok();
-        }
+        let (control, mut failures) = (job.control.clone(), Vec::new());
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(job, &engine, &mut failures)));
+        let outcome = outcome.unwrap_or_else(|_| Err(anyhow!("a fault in irac stopped the check")));
+        let product = outcome.map_err(|error| failures.push(error)).unwrap_or_default();
+        control.events.send(Event::Checked(control.lane.clone(), product, failures)).ok();
     });
-    sender
 }
 
-fn check(
-    lane: Lane,
+fn work(
+    Job { origin, snapshot, matter, mut settings, control }: Job,
     engine: &SharedEngine,
-    Job { uri, text, format, matter, mut settings, control }: Job,
-    unit: ColumnUnit,
-) -> Result<Checked> {
-    let engine = engine.get()?;
-    let document =
-        Document::parse(text, format).with_context(|| format!("cannot check {}", uri.as_str()))?;
+    failures: &mut Vec<anyhow::Error>,
+) -> Result<Product> {
+    let Lane { plugin, pass } = control.lane.clone();
+    if pass == Pass::Labels && !settings.shows_roles {
+        return Ok(Product::default());
+    }
+    let (engine, document) = (&engine.get()?, snapshot.document()?);
     // The marks are worth having even if the corrections cannot be read.
-    let mut failures = Vec::from_iter(matter.and_then(|matter| settings.learn(&matter, &[]).err()));
-    let product = match lane {
-        Lane::Findings => {
-            let report = engine.check(&document, &settings, control)?;
-            failures.extend(report.failures);
-            let (diagnostics, marks) = marks::render(&uri, &document, &report.findings, unit);
-            Product::Findings(diagnostics, marks)
-        }
-        Lane::Labels if settings.shows_roles => {
-            let mut annotations = engine.annotate(&document, &settings, control)?;
-            failures.append(&mut annotations.failures);
-            Product::Labels(annotations)
-        }
-        Lane::Labels => Product::nothing(lane),
+    failures.extend(matter.and_then(|matter| settings.learn(&matter, &[]).err()));
+    let run = Run {
+        engine,
+        plugin: &*engine.plugins.get(&plugin, origin)?,
+        document,
+        settings: &settings,
+        watch: control,
     };
-    Ok(Checked { product, failures })
+    if pass == Pass::Labels {
+        return Ok(Product { annotations: run.annotate()?, ..Product::default() });
+    }
+    let report = run.check()?;
+    let links = run.links()?.into_iter().map(|link| Link {
+        span: link.span.into(),
+        target: link.target.into(),
+        explanation: link.explanation,
+    });
+    Ok(Product {
+        marks: Mark::all(document, report.findings),
+        links: links.collect(),
+        hidden: report.hidden,
+        ..Product::default()
+    })
 }

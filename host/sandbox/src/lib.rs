@@ -11,16 +11,16 @@ mod bindings {
 }
 
 pub use bindings::{
-    Code, Description,
+    Code, Description, Offer,
     irac::plugin::{
         annotations::{Annotations, Label, Section, Tone},
         answers,
         documents::Span,
-        findings::{Finding, Related, Severity},
-        roles,
+        findings::{Edit, Finding, Fix, Related, Severity},
+        models, navigation, roles, settings,
     },
 };
-pub use limits::Limits;
+pub use limits::{Limits, is_name};
 pub use plugin::{Failure, Plugin};
 pub use sandbox::Sandbox;
 pub use state::Host;

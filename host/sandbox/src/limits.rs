@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use crate::{Annotations, Description, Finding, Section, Severity, Span};
+use crate::{
+    Annotations, Description, Finding, Section, Severity, Span,
+    navigation::{Entry, Link},
+};
 
 #[derive(Clone, Debug)]
 pub struct Limits {
@@ -55,6 +58,13 @@ impl Limits {
                 description.codes.iter().any(|code| code.id == finding.code),
                 "it used a code that it had not declared"
             );
+            for fix in &finding.fixes {
+                fix.edits.iter().try_for_each(|edit| output.span(&edit.span))?;
+                ensure!(
+                    fix.edits.is_sorted_by(|one, next| one.span.end <= next.span.start),
+                    "the edits of one of its fixes overlap, or are out of order"
+                );
+            }
             output.guess(finding.probability, finding.subject)?;
             if finding.probability.is_some() && finding.severity == Severity::Error {
                 finding.severity = Severity::Warning;
@@ -84,6 +94,21 @@ impl Limits {
             );
         }
         Ok(())
+    }
+
+    pub(crate) fn admit_links(&self, links: &[Link], mut output: Output) -> Result<()> {
+        links
+            .iter()
+            .flat_map(|link| [&link.span, &link.target])
+            .try_for_each(|span| output.span(span))
+    }
+
+    pub(crate) fn admit_entries(&self, entries: &[Entry], mut output: Output) -> Result<()> {
+        entries
+            .iter()
+            .flat_map(|entry| &entry.mentions)
+            .try_for_each(|mention| output.span(&mention.span))?;
+        self.admit_size(&output)
     }
 
     fn admit_size(&self, output: &Output) -> Result<()> {
@@ -134,11 +159,20 @@ impl Output<'_> {
     }
 }
 
+/// Of a plugin, a setting, a report or a model. It is safe as a file's name.
+pub fn is_name(name: &str) -> bool {
+    (1..=64).contains(&name.len())
+        && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+}
+
 pub(crate) fn admit_description(description: &Description) -> Result<()> {
-    let is_name = |name: &str| {
-        (1..=64).contains(&name.len())
-            && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
-    };
+    let settings = description.settings.iter().map(|setting| &setting.name);
+    ensure!(
+        settings
+            .chain(description.reports.iter().map(|offer| &offer.name))
+            .all(|name| is_name(name)),
+        "the name of a setting or a report is not made of lower-case letters, digits and hyphens"
+    );
     ensure!(
         is_name(&description.name),
         "its name is not made of lower-case letters, digits and hyphens"

@@ -19,6 +19,7 @@ use crate::{
     bindings::{self, PluginPre},
     convert,
     limits::{Output, admit_description},
+    navigation::{Entry, Link},
     state::State,
 };
 
@@ -77,16 +78,12 @@ impl Plugin {
     }
 
     pub fn check(&self, document: &Document, host: Arc<dyn Host>) -> Result<Vec<Finding>, Failure> {
-        let argument = convert::document(document);
-        let (mut findings, subjects) =
-            run(&self.linked, &self.limits, Some(host), |plugin, store| {
-                plugin.call_check(store, &argument)
-            })?;
-        let output = Output { text: &document.text, subjects, bytes: 0 };
-        self.limits
-            .admit_findings(&mut findings, &self.description, output)
-            .map_err(Failure::Plugin)?;
-        Ok(findings)
+        self.call(
+            document,
+            host,
+            |plugin, store, document| plugin.call_check(store, document),
+            |findings, output| self.limits.admit_findings(findings, &self.description, output),
+        )
     }
 
     pub fn annotate(
@@ -94,14 +91,56 @@ impl Plugin {
         document: &Document,
         host: Arc<dyn Host>,
     ) -> Result<Annotations, Failure> {
+        self.call(
+            document,
+            host,
+            |plugin, store, document| plugin.call_annotate(store, document),
+            |annotations, output| self.limits.admit_annotations(annotations, output),
+        )
+    }
+
+    pub fn links(&self, document: &Document, host: Arc<dyn Host>) -> Result<Vec<Link>, Failure> {
+        self.call(
+            document,
+            host,
+            |plugin, store, document| plugin.call_links(store, document),
+            |links, output| self.limits.admit_links(links, output),
+        )
+    }
+
+    pub fn report(
+        &self,
+        name: &str,
+        document: &Document,
+        host: Arc<dyn Host>,
+    ) -> Result<Vec<Entry>, Failure> {
+        self.call(
+            document,
+            host,
+            |plugin, store, document| plugin.call_report(store, name, document),
+            |entries, output| self.limits.admit_entries(entries, output),
+        )
+    }
+
+    fn call<T>(
+        &self,
+        document: &Document,
+        host: Arc<dyn Host>,
+        export: impl FnOnce(
+            &bindings::Plugin,
+            &mut Store<State>,
+            &bindings::Document,
+        ) -> wasmtime::Result<T>,
+        admit: impl FnOnce(&mut T, Output) -> Result<()>,
+    ) -> Result<T, Failure> {
         let argument = convert::document(document);
-        let (annotations, subjects) =
+        let (mut result, subjects) =
             run(&self.linked, &self.limits, Some(host), |plugin, store| {
-                plugin.call_annotate(store, &argument)
+                export(plugin, store, &argument)
             })?;
-        let output = Output { text: &document.text, subjects, bytes: 0 };
-        self.limits.admit_annotations(&annotations, output).map_err(Failure::Plugin)?;
-        Ok(annotations)
+        admit(&mut result, Output { text: &document.text, subjects, bytes: 0 })
+            .map_err(Failure::Plugin)?;
+        Ok(result)
     }
 }
 

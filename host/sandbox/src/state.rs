@@ -8,11 +8,16 @@ use wasmtime::ResourceLimiter;
 use crate::{
     Failure, Limits,
     answers::{self, Judgement, Question},
-    bindings::irac::plugin::{annotations, documents, findings, host},
+    bindings::irac::plugin::{annotations, documents, findings, host, navigation},
+    is_name,
+    models::{self, Guess},
     roles::{self, Role},
+    settings::{self, Value},
 };
 
 const TABLE_ENTRIES: usize = 100_000;
+const MOST_LOGS: usize = 1000;
+const LOG_BYTES: usize = 4096;
 
 /// The services behind the interface, for one run. It numbers subjects from 0, as it gives them out.
 pub trait Host: Send + Sync {
@@ -24,6 +29,16 @@ pub trait Host: Send + Sync {
     ) -> anyhow::Result<Vec<Vec<Judgement>>>;
 
     fn label(&self, documents: Vec<Vec<String>>) -> anyhow::Result<Vec<Vec<Role>>>;
+
+    /// `model` is a [name](is_name).
+    fn classify(&self, model: &str, documents: Vec<Vec<String>>)
+    -> anyhow::Result<Vec<Vec<Guess>>>;
+
+    /// None if the plugin has not declared it.
+    fn setting(&self, name: &str) -> Option<Value>;
+
+    /// The message may quote the document.
+    fn log(&self, message: &str);
 
     /// An error, once the result is no longer wanted.
     fn still_wanted(&self) -> anyhow::Result<()>;
@@ -39,6 +54,9 @@ pub struct State {
     model_calls: usize,
     candidates: usize,
     sentences: usize,
+    /// Those of the candidates and sentences that the user can correct.
+    subjects: usize,
+    logs: usize,
 }
 
 fn broke(cause: String) -> wasmtime::Error {
@@ -57,6 +75,8 @@ impl State {
             model_calls: 0,
             candidates: 0,
             sentences: 0,
+            subjects: 0,
+            logs: 0,
         }
     }
 
@@ -105,9 +125,25 @@ impl host::Host for State {
     fn panic(&mut self, message: String) -> wasmtime::Result<()> {
         Err(Failure::Panic { message }.into())
     }
+
+    fn log(&mut self, message: String) -> wasmtime::Result<()> {
+        self.logs += 1;
+        let host = self.host.iter().filter(|_| self.logs <= MOST_LOGS);
+        host.for_each(|host| host.log(&message[..message.floor_char_boundary(LOG_BYTES)]));
+        Ok(())
+    }
 }
 
 impl annotations::Host for State {}
+
+impl navigation::Host for State {}
+
+impl settings::Host for State {
+    fn get(&mut self, name: String) -> wasmtime::Result<Value> {
+        let value = self.host.as_ref().and_then(|host| host.setting(&name));
+        value.ok_or_else(|| broke("it asked for a setting that it had not declared".into()))
+    }
+}
 
 impl State {
     /// The time that the model takes is not the plugin's.
@@ -138,7 +174,7 @@ impl State {
     }
 
     pub fn subjects(&self) -> usize {
-        self.candidates + self.sentences
+        self.subjects
     }
 }
 
@@ -148,8 +184,8 @@ impl answers::Host for State {
         backgrounds: Vec<Vec<String>>,
         questions: Vec<Question>,
     ) -> wasmtime::Result<Vec<Vec<Judgement>>> {
-        self.candidates +=
-            questions.iter().map(|question| question.candidates.len()).sum::<usize>();
+        let count: usize = questions.iter().map(|question| question.candidates.len()).sum();
+        (self.candidates, self.subjects) = (self.candidates + count, self.subjects + count);
         if questions.iter().any(|question| question.background as usize >= backgrounds.len()) {
             return Err(broke("it named a background that it had not given".into()));
         }
@@ -159,7 +195,22 @@ impl answers::Host for State {
 
 impl roles::Host for State {
     fn label(&mut self, documents: Vec<Vec<String>>) -> wasmtime::Result<Vec<Vec<Role>>> {
-        self.sentences += documents.iter().map(Vec::len).sum::<usize>();
+        let count: usize = documents.iter().map(Vec::len).sum();
+        (self.sentences, self.subjects) = (self.sentences + count, self.subjects + count);
         self.call_model(|host| host.label(documents))
+    }
+}
+
+impl models::Host for State {
+    fn classify(
+        &mut self,
+        model: String,
+        documents: Vec<Vec<String>>,
+    ) -> wasmtime::Result<Vec<Vec<Guess>>> {
+        if !is_name(&model) {
+            return Err(broke("it asked for a model by a name that none can have".into()));
+        }
+        self.sentences += documents.iter().map(Vec::len).sum::<usize>();
+        self.call_model(|host| host.classify(&model, documents))
     }
 }

@@ -2,22 +2,12 @@
 
 use std::collections::HashSet;
 
-use irac_plugin::{Span, answers::Excerpt};
+use irac_plugin::{Span, Text, answers::Excerpt, pattern};
 
-use crate::{
-    outline::{Entry, Section},
-    text::{Text, ends_with_any, pattern, words},
+use irac_outline::{
+    outline::{Entry, is_law},
+    text::{ends_with_any, words},
 };
-
-pub fn is_law(entry: &Entry) -> bool {
-    let is_memo_header =
-        pattern!(r"(?i)^(?:to|from|date|re|cc|subject):").is_match(entry.text.as_str());
-    let is_authors =
-        matches!(entry.section, Section::Facts | Section::Restatement | Section::AnswerKey);
-    // Plain text in capitals looks like a heading, however long it is.
-    let is_title = entry.is_heading() && entry.text.range.len() < 200;
-    !(entry.claimed || entry.text.is_empty() || is_title || is_authors || is_memo_header)
-}
 
 /// Paragraphs for the host, each of which knows where it came from.
 #[derive(Default)]

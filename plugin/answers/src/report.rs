@@ -3,17 +3,17 @@
 use std::collections::HashMap;
 
 use irac_plugin::{
-    Code, Finding, Related, Severity, Span,
+    Code, Finding, Related, Severity, Span, Text,
     answers::{self, Judgement, Question, Verdict},
 };
 
-use crate::{
+use crate::background::Background;
+use irac_outline::{
     Item, Setting,
-    background::Background,
     key::Key,
     outline::Outline,
     quiz::{Quiz, states_law},
-    text::{Text, joined, span_of},
+    text::{joined, span_of},
 };
 
 const VERDICTS: [Verdict; 3] = [Verdict::LikelyCorrect, Verdict::LikelyIncorrect, Verdict::Unclear];

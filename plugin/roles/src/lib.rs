@@ -4,8 +4,7 @@ mod outline;
 mod wording;
 
 use irac_plugin::{
-    Annotations, Block, BlockKind, Description, Document, Label, Plugin, Sentence,
-    roles::{self, Role},
+    Annotations, Block, Description, Document, Label, Plugin, Sentence, roles::Role,
 };
 
 struct Roles;
@@ -17,44 +16,20 @@ pub type Labelled<'a> = (&'a Block, &'a [Role]);
 
 impl Plugin for Roles {
     fn describe() -> Description {
-        Description {
-            name: "roles".into(),
-            version: env!("CARGO_PKG_VERSION").into(),
-            codes: Vec::new(),
-        }
+        irac_plugin::description!()
     }
 
     fn annotate(document: &Document) -> Annotations {
         if !document.is_legal_writing() {
             return Annotations::none();
         }
-        let blocks = || document.running_text().filter(|block| !block.sentences.is_empty());
-        let texts =
-            blocks().flat_map(|block| block.sentences.iter().map(|sentence| text(block, sentence)));
-        let roles = roles::label(&[texts.collect()]).remove(0);
-        let mut rest = &roles[..];
-        let labelled: Vec<Labelled> = blocks()
-            .map(|block| (block, rest.split_off(..block.sentences.len()).unwrap_or_default()))
-            .collect();
+        let roles = document.roles();
+        let labelled: Vec<Labelled> =
+            roles.iter().map(|(block, roles)| (*block, &roles[..])).collect();
         Annotations {
             labels: labelled.iter().flat_map(labels).collect(),
             outline: outline::sections(document, &labelled),
         }
-    }
-}
-
-/// A paragraph's number tells something of its first sentence. A bullet does not.
-fn text(block: &Block, sentence: &Sentence) -> String {
-    let words = &block.prose[sentence.in_prose.range()];
-    match &block.marker {
-        Some(marker)
-            if *sentence == block.sentences[0]
-                && block.kind != BlockKind::Footnote
-                && marker.contains(char::is_alphanumeric) =>
-        {
-            format!("{marker} {words}")
-        }
-        _ => words.into(),
     }
 }
 

@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::{Block, BlockKind, Document};
+use crate::{
+    Block, BlockKind, Document, Sentence,
+    roles::{self, Role},
+};
 
 const ENOUGH_LEGAL_WORDS: usize = 2;
 const LEGAL_WORDS: &str = "appellant appellee attorney breach claimant clause complaint constitution counsel court courts damages deed \
@@ -18,6 +21,17 @@ impl Document {
         })
     }
 
+    /// The running text, with the role of each sentence. Plugins that ask this way share the work.
+    pub fn roles(&self) -> Vec<(&Block, Vec<Role>)> {
+        let blocks = || self.running_text().filter(|block| !block.sentences.is_empty());
+        let texts = blocks()
+            .flat_map(|block| block.sentences.iter().map(|sentence| as_read(block, sentence)));
+        let mut roles = roles::label(&[texts.collect()]).remove(0).into_iter();
+        blocks()
+            .map(|block| (block, roles.by_ref().take(block.sentences.len()).collect()))
+            .collect()
+    }
+
     /// False for a README or a shopping list, which should get no marks.
     pub fn is_legal_writing(&self) -> bool {
         let legal: HashSet<&str> = LEGAL_WORDS.split_whitespace().collect();
@@ -28,5 +42,20 @@ impl Document {
             seen.extend(["§", " v. "].into_iter().filter(|mark| prose.contains(mark)));
             seen.len() >= ENOUGH_LEGAL_WORDS
         })
+    }
+}
+
+/// A paragraph's number tells something of its first sentence. A bullet does not.
+fn as_read(block: &Block, sentence: &Sentence) -> String {
+    let words = &block.prose[sentence.in_prose.range()];
+    match &block.marker {
+        Some(marker)
+            if *sentence == block.sentences[0]
+                && block.kind != BlockKind::Footnote
+                && marker.contains(char::is_alphanumeric) =>
+        {
+            format!("{marker} {words}")
+        }
+        _ => words.into(),
     }
 }

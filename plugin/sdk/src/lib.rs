@@ -2,6 +2,8 @@
 //! `wit/plugin.wit` documents every type.
 
 mod document;
+pub mod settings;
+mod text;
 
 use std::ops::Range;
 
@@ -16,15 +18,21 @@ pub mod bindings {
 }
 
 pub use bindings::{
-    Code, Description,
+    Code, Description, Offer,
     irac::plugin::{
         annotations::{Annotations, Label, Section, Tone},
         answers,
         documents::{Block, BlockKind, Document, Piece, Sentence, Span},
-        findings::{Finding, Related, Severity},
+        findings::{Edit, Finding, Fix, Related, Severity},
+        host::log,
+        models,
+        navigation::{Entry, Field, Link, Mention},
         roles,
     },
 };
+
+pub use regex_lite;
+pub use text::Text;
 
 pub trait Plugin {
     fn describe() -> Description;
@@ -36,6 +44,14 @@ pub trait Plugin {
     fn annotate(_document: &Document) -> Annotations {
         Annotations::none()
     }
+
+    fn links(_document: &Document) -> Vec<Link> {
+        Vec::new()
+    }
+
+    fn report(_name: &str, _document: &Document) -> Vec<Entry> {
+        Vec::new()
+    }
 }
 
 /// With no standard error to print to, a panic would reach the host as a bare trap.
@@ -45,6 +61,7 @@ fn forward_panics() {
 
 impl<P: Plugin> bindings::Guest for P {
     fn describe() -> Description {
+        forward_panics();
         P::describe()
     }
 
@@ -57,6 +74,16 @@ impl<P: Plugin> bindings::Guest for P {
         forward_panics();
         P::annotate(&document)
     }
+
+    fn links(document: Document) -> Vec<Link> {
+        forward_panics();
+        P::links(&document)
+    }
+
+    fn report(name: String, document: Document) -> Vec<Entry> {
+        forward_panics();
+        P::report(&name, &document)
+    }
 }
 
 /// Exports a type that implements [`Plugin`].
@@ -65,6 +92,26 @@ macro_rules! plugin {
     ($plugin:ident) => {
         $crate::bindings::export!($plugin with_types_in $crate::bindings);
     };
+}
+
+/// The crate's own name and version, with no codes, settings or reports.
+#[macro_export]
+macro_rules! description {
+    () => {
+        $crate::Description {
+            name: env!("CARGO_PKG_NAME").into(),
+            version: env!("CARGO_PKG_VERSION").into(),
+            codes: Vec::new(),
+            settings: Vec::new(),
+            reports: Vec::new(),
+        }
+    };
+}
+
+impl Code {
+    pub fn new(id: &str, summary: &str) -> Self {
+        Self { id: id.into(), summary: summary.into() }
+    }
 }
 
 impl Span {
@@ -98,7 +145,7 @@ impl Annotations {
 }
 
 impl Finding {
-    /// With no probability, evidence, related places or subject.
+    /// With no probability, evidence, related places, fixes or subject.
     pub fn new(span: Span, code: &str, severity: Severity, message: impl Into<String>) -> Self {
         Self {
             span,
@@ -108,7 +155,23 @@ impl Finding {
             probability: None,
             evidence: Vec::new(),
             related: Vec::new(),
+            fixes: Vec::new(),
             subject: None,
         }
+    }
+
+    pub fn with_related(mut self, span: Span, label: &str) -> Self {
+        self.related.push(Related { span, label: label.into() });
+        self
+    }
+
+    /// With a quick fix that puts `text` in the place of `span`.
+    pub fn with_fix(mut self, span: Span, text: impl Into<String>) -> Self {
+        let text = text.into();
+        self.fixes
+            .push(Fix {
+                title: format!("Change to “{text}”"), edits: vec![Edit { span, text }]
+            });
+        self
     }
 }

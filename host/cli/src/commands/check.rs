@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use irac_engine::{Engine, Home, read_document};
+use irac_engine::{Annotations, Engine, Home, Run, SETTINGS_FILE, read_document};
 
 use crate::options::Flags;
 use crate::{
@@ -44,10 +44,10 @@ enum Show {
 
 pub fn run(arguments: Arguments, home: Home, flags: &Flags) -> Result<Outcome> {
     let engine = Engine::new(home)?;
-    let codes: Vec<&str> = engine.codes().map(|code| code.id.as_str()).collect();
+    let codes: Vec<String> = engine.codes().into_iter().map(|code| code.id).collect();
     for denied in &arguments.deny {
         ensure!(
-            codes.contains(&denied.as_str()),
+            codes.contains(denied),
             "no plugin has the code {denied}: the codes are {}",
             codes.join(", ")
         );
@@ -91,7 +91,6 @@ fn check(
     path: &Path,
     flags: &Flags,
     show: Option<Show>,
-
     errors: &mut Vec<anyhow::Error>,
 ) -> Result<Checked> {
     let document = read_document(path)?;
@@ -100,23 +99,47 @@ fn check(
     let mut settings = flags.settings(&engine.home, &matter).with_context(cannot_check)?;
     // The marks are worth having even if the corrections cannot be read.
     errors.extend(settings.learn(&matter, &flags.layer.tasks_with_models()).err());
-    let report =
-        engine.check(&document, &settings, Arc::new(Bars::default())).with_context(cannot_check)?;
-    let annotate = |Show::Roles| engine.annotate(&document, &settings, Arc::new(Bars::default()));
-    let shown = show.map(annotate).transpose().with_context(cannot_check)?.unwrap_or_default();
-    if show.is_some() && shown.labels.is_empty() && shown.failures.is_empty() {
+    let (mut findings, mut annotations, mut failures) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut dismissed, mut hidden) = (0, 0);
+    for plugin in engine.plugins.all() {
+        let ran = plugin.and_then(|plugin| {
+            let run = Run {
+                engine,
+                plugin: &plugin,
+                document: &document,
+                settings: &settings,
+                watch: Arc::new(Bars::default()),
+            };
+            let report = run.check()?;
+            findings.extend(report.findings);
+            (dismissed, hidden) = (dismissed + report.dismissed, hidden + report.hidden);
+            annotations.extend(show.map(|Show::Roles| run.annotate()).transpose()?);
+            Ok(())
+        });
+        failures.extend(ran.err());
+    }
+    findings.sort_by_key(|finding| (finding.span.start, finding.span.end));
+    let labels = Annotations::joined(annotations).labels;
+    if show.is_some() && labels.is_empty() && failures.is_empty() {
         terminal::warning(&format!(
             "{} does not read as legal writing, so it has no roles",
             path.display()
         ));
     }
-    let failures = report.failures.into_iter().chain(shown.failures);
-    errors.extend(failures.map(|failure| failure.context(path.display().to_string())));
-    Ok(Checked {
-        path: path.into(),
-        document,
-        findings: report.findings,
-        dismissed: report.dismissed,
-        labels: shown.labels,
-    })
+    if hidden > 0 {
+        let file = matter.store.matter.join(SETTINGS_FILE);
+        terminal::warning(&format!(
+            "{} hides {hidden} of the findings in {}",
+            file.display(),
+            path.display()
+        ));
+    }
+    // A missing runtime stops each plugin that needs a model.
+    failures.dedup_by_key(|failure| format!("{failure:#}"));
+    errors.extend(
+        failures
+            .into_iter()
+            .map(|failure| failure.context(format!("cannot check all of {}", path.display()))),
+    );
+    Ok(Checked { path: path.into(), document, findings, dismissed, labels })
 }

@@ -47,16 +47,10 @@ pub fn run(arguments: Arguments, home: Home, flags: &Flags) -> Result<()> {
             inert(&store.and_then(describe).unwrap_or_else(|error| format!("{error:#}")))
         )?;
     }
-    for description in engine.plugins.iter().map(|plugin| &plugin.description) {
-        let codes: Vec<&str> = description.codes.iter().map(|code| code.id.as_str()).collect();
-        writeln!(
-            out,
-            "plugin    {} {}{}{}",
-            description.name,
-            description.version,
-            if codes.is_empty() { "" } else { ": " },
-            codes.join(", ")
-        )?;
+    for plugin in engine.plugins.all() {
+        let line = plugin
+            .map_or_else(|error| format!("{error:#}"), |plugin| super::plugin::headline(&plugin));
+        writeln!(out, "plugin    {}", inert(&line))?;
     }
     let reading = settings
         .reading

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use irac_document::{LineIndex, Span};
-use irac_engine::Severity;
+use irac_engine::{Fix, Severity};
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::{Checked, line_and_column};
 
@@ -20,6 +21,8 @@ pub struct Finding<'a> {
     probability: Option<f32>,
     evidence: Vec<Place<'a>>,
     related: Vec<Related<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fixes: Vec<Value>,
 }
 
 #[derive(Serialize)]
@@ -37,6 +40,13 @@ struct Related<'a> {
     label: &'a str,
     #[serde(flatten)]
     place: Place<'a>,
+}
+
+fn fix(Fix { title, edits }: &Fix) -> Value {
+    let edits = edits
+        .iter()
+        .map(|(span, text)| json!({ "start": span.start, "end": span.end, "replacement": text }));
+    json!({ "title": title, "edits": edits.collect::<Value>() })
 }
 
 pub fn findings(files: &[Checked]) -> Vec<Finding<'_>> {
@@ -64,6 +74,7 @@ pub fn findings(files: &[Checked]) -> Vec<Finding<'_>> {
                 message: &finding.message,
                 probability: finding.probability,
                 evidence: finding.evidence.iter().map(place).collect(),
+                fixes: finding.fixes.iter().map(fix).collect(),
                 related: finding
                     .related
                     .iter()

@@ -30,6 +30,7 @@ impl Checked {
             probability: label.probability,
             evidence: Vec::new(),
             related: Vec::new(),
+            fixes: Vec::new(),
             subject: None,
         }));
         self.findings.sort_by_key(|finding| (finding.span.start, finding.span.end));

@@ -12,6 +12,7 @@ use super::{Checked, line_and_column};
 pub fn log(engine: &Engine, files: &[Checked], errors: &[anyhow::Error]) -> Value {
     let rules = engine
         .codes()
+        .into_iter()
         .map(|code| json!({ "id": code.id, "shortDescription": { "text": code.summary } }));
     let notifications = errors
         .iter()
@@ -50,6 +51,11 @@ fn results(file: &Checked) -> Vec<Value> {
     let results = file.findings.iter().map(|finding| {
         let related = finding.places().enumerate();
         let related = related.map(|(id, (label, span))| json!({ "id": id, "physicalLocation": physical(span), "message": message(label) }));
+        let fixes = finding.fixes.iter().filter(|fix| !fix.edits.is_empty()).map(|fix| {
+            let replacements = fix.edits.iter().map(|(span, text)| json!({ "deletedRegion": physical(span)["region"], "insertedContent": { "text": text } }));
+            let change = json!({ "artifactLocation": { "uri": uri }, "replacements": replacements.collect::<Value>() });
+            json!({ "description": message(&fix.title), "artifactChanges": [change] })
+        });
         json!({
             "ruleId": finding.code,
             "level": match finding.severity {
@@ -60,6 +66,7 @@ fn results(file: &Checked) -> Vec<Value> {
             "message": message(&finding.message),
             "locations": [{ "physicalLocation": physical(&finding.span) }],
             "relatedLocations": related.collect::<Value>(),
+            "fixes": fixes.collect::<Value>(),
             "properties": { "plugin": finding.plugin, "probability": finding.probability },
         })
     });

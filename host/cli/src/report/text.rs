@@ -56,6 +56,10 @@ pub fn print(file: &Checked) -> io::Result<()> {
                 writeln!(out, "  {DIM}{title}:{DIM:#}\n{}", wrapped(&note.words, "    "))?;
             }
         }
+        finding
+            .fixes
+            .iter()
+            .try_for_each(|fix| writeln!(out, "  {DIM}Fix:{DIM:#} {}", inert(&fix.title)))?;
         writeln!(out)?;
         previous_notes = notes;
     }

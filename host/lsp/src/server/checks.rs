@@ -1,4 +1,4 @@
-//! When each buffer is checked and labelled, and what is done with the results.
+//! When each plugin runs on each buffer, and what is done with the results.
 
 use std::{
     mem,
@@ -6,8 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::Result;
-use irac_engine::{Annotations, Cancelled, Settings};
+use irac_engine::{Cancelled, SETTINGS_FILE, Settings, plugins};
 use lsp_server::{Notification, Request};
 use lsp_types::{
     Diagnostic, MessageType, PublishDiagnosticsParams, Uri, notification::PublishDiagnostics,
@@ -17,10 +16,10 @@ use serde_json::json;
 use super::Server;
 use crate::{
     labels,
-    lane::Lane,
+    lane::{Lane, Pass},
     marks::Positions,
     progress::Reporter,
-    worker::{Checked, Control, Job, Product},
+    worker::{self, Control, Job, Product},
 };
 
 pub struct Running {
@@ -36,36 +35,47 @@ impl Server {
         }
     }
 
-    pub(super) fn is_running(&self, lane: Lane, uri: &str) -> bool {
-        self.running[lane as usize].as_ref().is_some_and(|running| running.uri.as_str() == uri)
+    /// Whether any plugin has yet to finish this pass over the buffer.
+    pub(super) fn is_pending(&self, pass: Pass, uri: &str) -> bool {
+        let due = self.buffers.get(uri).into_iter().flat_map(|buffer| buffer.due.keys());
+        let running = self
+            .running
+            .iter()
+            .filter(|(_, running)| running.uri.as_str() == uri)
+            .map(|(lane, _)| lane);
+        due.chain(running).any(|lane| lane.pass == pass)
     }
 
     pub(super) fn schedule(&mut self, uri: &str, delay: Duration) {
-        for running in self.running.iter().flatten().filter(|running| running.uri.as_str() == uri) {
+        for running in self.running.values().filter(|running| running.uri.as_str() == uri) {
             running.control.overtaken.store(true, Ordering::Relaxed);
         }
-        if let Some(buffer) = self.buffers.get_mut(uri) {
-            buffer.due = [Some(Instant::now() + delay); 2];
-        }
+        self.plugins = plugins::installed(&self.engine.home).into_iter().collect();
+        let Some(buffer) = self.buffers.get_mut(uri) else { return };
+        let lanes = self.plugins.keys().flat_map(|plugin| {
+            [Pass::Findings, Pass::Labels].map(|pass| Lane { pass, plugin: plugin.clone() })
+        });
+        let due = Instant::now() + delay;
+        buffer.due = lanes.map(|lane| (lane, due)).collect();
+        buffer.products.retain(|plugin, _| self.plugins.contains_key(plugin));
     }
 
-    pub(super) fn next_due(&self) -> Option<(Instant, Lane, &String)> {
-        let free = Lane::ALL.into_iter().filter(|&lane| self.running[lane as usize].is_none());
-        let waiting = free.flat_map(|lane| {
-            self.buffers
-                .iter()
-                .filter_map(move |(uri, buffer)| Some((buffer.due[lane as usize]?, lane, uri)))
-        });
-        waiting.min()
+    pub(super) fn next_due(&self) -> Option<(Instant, &Lane, &String)> {
+        let waiting = self
+            .buffers
+            .iter()
+            .flat_map(|(uri, buffer)| buffer.due.iter().map(move |(lane, due)| (*due, lane, uri)));
+        waiting.filter(|(_, lane, _)| !self.running.contains_key(lane)).min()
     }
 
     pub(super) fn start_check(&mut self) {
-        let Some((lane, key)) = self.next_due().map(|(_, lane, key)| (lane, key.clone())) else {
+        let Some((lane, key)) = self.next_due().map(|(_, lane, key)| (lane.clone(), key.clone()))
+        else {
             return;
         };
         let reporter = self.reporter();
         let Some(buffer) = self.buffers.get_mut(&key) else { return };
-        buffer.due[lane as usize] = None;
+        buffer.due.remove(&lane);
         buffer.find_matter(&self.engine.home);
         let notice = match Settings::load(
             &self.engine.home,
@@ -80,85 +90,98 @@ impl Server {
                 .map(|ignored| (MessageType::WARNING, ignored)),
             Err(error) => Some((MessageType::ERROR, format!("{error:#}"))),
         };
-        match buffer.settings.clone() {
-            Some(settings) => {
-                let (uri, control) = (buffer.uri.clone(), Control::new(lane, self.events.clone()));
-                let (text, format, matter) =
-                    (buffer.text.clone(), buffer.format, buffer.matter.clone());
-                self.jobs[lane as usize]
-                    .send(Job {
-                        uri: uri.clone(),
-                        text,
-                        format,
-                        matter,
-                        settings,
-                        control: control.clone(),
-                    })
-                    .ok();
-                self.running[lane as usize] = Some(Running { uri, control, reporter });
+        match buffer.settings.clone().zip(self.plugins.get(&lane.plugin).cloned()) {
+            Some((settings, origin)) => {
+                let control = Control::new(lane.clone(), self.events.clone());
+                let job = Job {
+                    origin,
+                    snapshot: buffer.snapshot(),
+                    matter: buffer.matter.clone(),
+                    settings,
+                    control: control.clone(),
+                };
+                worker::spawn(job, self.engine.clone());
+                self.running.insert(lane, Running { uri: buffer.uri.clone(), control, reporter });
             }
             None => self.answer_waiting(&key),
         }
         notice.into_iter().for_each(|(kind, message)| self.tell_once(kind, message));
     }
 
-    pub(super) fn finish_check(&mut self, lane: Lane, outcome: Result<Checked>) {
-        let Some(Running { uri, control, reporter }) = self.running[lane as usize].take() else {
-            return;
-        };
+    pub(super) fn finish_check(
+        &mut self,
+        lane: Lane,
+        product: Product,
+        failures: &[anyhow::Error],
+    ) {
+        let Some(Running { uri, control, reporter }) = self.running.remove(&lane) else { return };
         self.send(reporter.end());
-        let Checked { product, failures } = outcome.unwrap_or_else(|error| Checked {
-            product: Product::nothing(lane),
-            failures: if error.is::<Cancelled>() { Vec::new() } else { vec![error] },
-        });
-        failures
-            .iter()
-            .for_each(|failure| self.tell_once(MessageType::ERROR, format!("{failure:#}")));
-        let Some(buffer) = self
-            .buffers
-            .get_mut(uri.as_str())
-            .filter(|_| !control.overtaken.load(Ordering::Relaxed))
-        else {
-            return;
-        };
-        match product {
-            Product::Findings(diagnostics, marks) => {
-                buffer.marks = marks;
-                // A change in another matter's store has every buffer checked, and most come out the same.
-                let (version, published) =
-                    (buffer.version, Some((buffer.version, diagnostics.clone())));
-                if mem::replace(&mut buffer.published, published) != buffer.published {
-                    self.publish(uri, diagnostics, Some(version));
-                }
+        for failure in failures.iter().filter(|failure| !failure.is::<Cancelled>()) {
+            self.tell_once(MessageType::ERROR, format!("{failure:#}"));
+        }
+        if !control.overtaken.load(Ordering::Relaxed) {
+            match lane.pass {
+                Pass::Findings => self.show_findings(uri, lane.plugin, product),
+                Pass::Labels => self.show_labels(&uri, lane.plugin, product),
             }
-            Product::Labels(annotations) => self.show_labels(&uri, annotations),
         }
     }
 
-    fn show_labels(&mut self, uri: &Uri, annotations: Annotations) {
+    /// News goes out at once, so no plugin's marks wait for another's. The rest waits for the last plugin.
+    fn show_findings(
+        &mut self,
+        uri: Uri,
+        plugin: String,
+        Product { marks, links, hidden, .. }: Product,
+    ) {
+        let is_last = !self.is_pending(Pass::Findings, uri.as_str());
         let Some(buffer) = self.buffers.get_mut(uri.as_str()) else { return };
-        // After an edit, the editor asks again by itself.
-        let is_unasked = buffer.labelled.replace(buffer.version) == Some(buffer.version);
-        if is_unasked && annotations.labels == buffer.annotations.labels {
-            return self.answer_waiting(uri.as_str());
+        let known = buffer.products.entry(plugin.clone()).or_default();
+        let is_news =
+            !known.marks.iter().map(|mark| mark.shown()).eq(marks.iter().map(|mark| mark.shown()));
+        (known.marks, known.links) = (marks, links);
+        let starts_hiding = mem::replace(&mut known.hidden, hidden) == 0 && hidden > 0;
+        if is_news || is_last {
+            let (version, diagnostics) = (buffer.version, buffer.diagnostics(self.unit));
+            // A change in another matter's store has every buffer checked, and most come out the same.
+            if buffer.published.replace((version, diagnostics.clone())) != buffer.published {
+                self.publish(uri, diagnostics, Some(version));
+            }
         }
-        buffer.annotations = annotations;
-        let colours = self.client_is.told_labels.then(|| {
-            let labels =
-                labels::colours(&buffer.annotations, &Positions::new(&buffer.text, self.unit));
-            Notification::new(
-                "irac/labels".into(),
-                json!({ "uri": uri, "version": buffer.version, "labels": labels }),
-            )
-        });
-        self.send(colours.map(Into::into));
-        self.answer_waiting(uri.as_str());
-        for method in self.client_is.refreshed_by.clone().into_iter().filter(|_| is_unasked) {
-            let id = self.next_name().into();
-            self.send(Some(Request::new(id, method.into(), ()).into()));
+        if starts_hiding {
+            self.tell(MessageType::INFO, &format!("This matter's {SETTINGS_FILE} hides {hidden} of the findings of the plugin {plugin}."));
         }
     }
 
+    fn show_labels(&mut self, uri: &Uri, plugin: String, Product { annotations, .. }: Product) {
+        let is_last = !self.is_pending(Pass::Labels, uri.as_str());
+        let Some(buffer) = self.buffers.get_mut(uri.as_str()) else { return };
+        let known = &mut buffer.products.entry(plugin).or_default().annotations;
+        let is_news = mem::replace(known, annotations).labels != known.labels;
+        // After an edit, the editor asks again by itself.
+        let is_unasked = buffer.labelled == Some(buffer.version);
+        if is_news || is_last && !is_unasked {
+            buffer.labelled = Some(buffer.version);
+            let colours = self.client_is.told_labels.then(|| {
+                let labels = labels::colours(
+                    &buffer.annotations(),
+                    &Positions::new(&buffer.text, self.unit),
+                );
+                Notification::new(
+                    "irac/labels".into(),
+                    json!({ "uri": uri, "version": buffer.version, "labels": labels }),
+                )
+            });
+            self.send(colours.map(Into::into));
+            for method in self.client_is.refreshed_by.clone().into_iter().filter(|_| is_unasked) {
+                let id = self.next_name().into();
+                self.send(Some(Request::new(id, method.into(), ()).into()));
+            }
+        }
+        self.answer_waiting(uri.as_str());
+    }
+
+    /// Those that still have to wait go back in the queue.
     fn answer_waiting(&mut self, uri: &str) {
         for request in self
             .buffers

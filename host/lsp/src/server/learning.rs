@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::{Server, requests::refusal};
 use crate::{
-    buffer::path_of,
+    buffer::{Buffer, path_of},
     commands::{Argument, CANCEL_TRAINING, Done, Errand, FINE_TUNE, NO_MATTER, RETRAIN, STATUS},
     progress::Status,
     trainer::{Job, Trainer},
@@ -52,10 +52,13 @@ impl Server {
                 if command == STATUS { Err(error) } else { Ok(Settings::default()) }
             }) {
                 Ok(settings) => {
-                    return Ok(self
-                        .errands
-                        .send(Errand { id, command, argument, matter, settings })
-                        .unwrap_or(()));
+                    let buffer =
+                        argument.uri.as_ref().and_then(|uri| self.buffers.get_mut(uri.as_str()));
+                    let snapshot = buffer.map(Buffer::snapshot);
+                    self.errands
+                        .send(Errand { id, command, argument, matter, settings, snapshot })
+                        .ok();
+                    return Ok(());
                 }
                 Err(error) => Err(error),
             },

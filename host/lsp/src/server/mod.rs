@@ -5,7 +5,7 @@ mod learning;
 mod requests;
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     sync::{Arc, atomic::Ordering},
     time::{Duration, Instant},
 };
@@ -13,10 +13,10 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use crossbeam_channel::{Receiver, Sender, select_biased};
 use irac_document::ColumnUnit;
-use irac_engine::{Home, Layer, Settings, TrainingReport};
+use irac_engine::{Home, Layer, Settings, TrainingReport, plugins::Origin};
 use lsp_server::{Connection, ErrorCode, Message, Notification, RequestId};
 use lsp_types::{
-    InitializeParams, MessageType, ShowMessageParams,
+    InitializeParams, LogMessageParams, MessageType, ShowMessageParams,
     notification::{self as notices, Notification as _},
 };
 use serde_json::{Value, from_value};
@@ -30,7 +30,7 @@ use crate::{
     progress::{Reporter, Status},
     trainer::Trainer,
     watched_files::WatchedFiles,
-    worker::{self, Checked, Job},
+    worker::Product,
 };
 
 const DEBOUNCE: Duration = Duration::from_millis(150);
@@ -40,11 +40,13 @@ const GRACE: Duration = Duration::from_secs(5);
 pub enum Event {
     Progress(Lane, Status),
     Warning(String),
-    Checked(Lane, Result<Checked>),
+    Log(String),
+    Checked(Lane, Product, Vec<anyhow::Error>),
     Ran(RequestId, Result<Done>),
     Training(TrainingReport),
     /// With what it wrote to stderr.
     TrainingEnded(String),
+    /// Or a plugin did.
     SettingsFileChanged,
     StoreChanged,
 }
@@ -60,9 +62,8 @@ pub struct Server {
     /// By URI.
     buffers: HashMap<String, Buffer>,
     events: Sender<Event>,
-    /// By lane, as is `running`.
-    jobs: [Sender<Job>; 2],
-    running: [Option<Running>; 2],
+    plugins: BTreeMap<String, Origin>,
+    running: BTreeMap<Lane, Running>,
     errands: Sender<Errand>,
     trainer: Option<Trainer>,
     /// The question whether a long run should start.
@@ -92,8 +93,8 @@ impl Server {
             editor_settings: Layer::default(),
             watched_files: WatchedFiles::new(&engine.home, events.clone()),
             buffers: HashMap::new(),
-            jobs: Lane::ALL.map(|lane| worker::spawn(lane, engine.clone(), unit, events.clone())),
-            running: [None, None],
+            plugins: BTreeMap::new(),
+            running: BTreeMap::new(),
             errands: commands::spawn(engine.clone(), events.clone()),
             trainer: None,
             consent_request: None,
@@ -126,15 +127,14 @@ impl Server {
     fn stop(&mut self, incoming: &Receiver<Event>) {
         self.trainer.iter_mut().for_each(Trainer::cancel);
         self.running
-            .iter()
-            .flatten()
+            .values()
             .for_each(|running| running.control.aborted.store(true, Ordering::Relaxed));
         let deadline = Instant::now() + GRACE;
-        while self.running.iter().any(Option::is_some)
+        while !self.running.is_empty()
             && let Ok(event) = incoming.recv_deadline(deadline)
         {
-            if let Event::Checked(lane, _) = event {
-                self.running[lane as usize] = None;
+            if let Event::Checked(lane, ..) = event {
+                self.running.remove(&lane);
             }
         }
     }
@@ -158,8 +158,7 @@ impl Server {
             Message::Notification(_) => {}
             Message::Response(response) => {
                 self.on_consent(&response);
-                let running =
-                    self.running.iter_mut().flatten().map(|running| &mut running.reporter);
+                let running = self.running.values_mut().map(|running| &mut running.reporter);
                 let mut reporters =
                     running.chain(self.trainer.iter_mut().map(|trainer| &mut trainer.reporter));
                 let begin = reporters.find_map(|reporter| reporter.on_response(&response));
@@ -211,11 +210,8 @@ impl Server {
             }
             notices::WorkDoneProgressCancel::METHOD => {
                 let token = from_value::<lsp_types::WorkDoneProgressCancelParams>(params)?.token;
-                let cancelled = self
-                    .running
-                    .iter()
-                    .flatten()
-                    .filter(|running| running.reporter.token() == token);
+                let cancelled =
+                    self.running.values().filter(|running| running.reporter.token() == token);
                 cancelled
                     .for_each(|running| running.control.aborted.store(true, Ordering::Relaxed));
                 self.trainer
@@ -240,7 +236,9 @@ impl Server {
             let layer: Layer = serde_path_to_error::deserialize(settings)?;
             // An editor's settings may come from a file in the matter's folder.
             ensure!(
-                layer.runtime.is_none() && layer.tasks_with_models().is_empty(),
+                layer.runtime.is_none()
+                    && layer.models.is_empty()
+                    && layer.tasks_with_models().is_empty(),
                 "only {} can set the model or the runtime",
                 self.engine.home.settings_file.display()
             );
@@ -270,6 +268,7 @@ impl Server {
 
     fn on_new_settings(&mut self) {
         self.told.clear();
+        self.watch_settings_files();
         self.check_all(DEBOUNCE);
     }
 
@@ -284,13 +283,16 @@ impl Server {
                         format!("{}. This happens once; marks will follow.", status.message),
                     );
                 }
-                let report = self.running[lane as usize]
-                    .as_mut()
-                    .and_then(|running| running.reporter.report(status));
+                let report =
+                    self.running.get_mut(&lane).and_then(|running| running.reporter.report(status));
                 self.send(report);
             }
             Event::Warning(message) => self.tell_once(MessageType::WARNING, message),
-            Event::Checked(lane, outcome) => self.finish_check(lane, outcome),
+            Event::Log(message) => self.notify::<notices::LogMessage>(LogMessageParams {
+                typ: MessageType::INFO,
+                message,
+            }),
+            Event::Checked(lane, product, failures) => self.finish_check(lane, product, &failures),
             Event::Ran(id, done) => self.finish_command(id, done),
             Event::Training(report) => self.on_training(report),
             Event::TrainingEnded(complaint) => self.finish_training(&complaint),

@@ -5,14 +5,14 @@ use std::sync::atomic::Ordering;
 use lsp_server::{ErrorCode, Request, RequestId, Response};
 use lsp_types::{
     CodeActionParams, CodeActionTriggerKind, ExecuteCommandParams, HoverParams, InlayHintParams,
-    TextDocumentIdentifier,
+    TextDocumentIdentifier, TextDocumentPositionParams,
     request::{self as requests, Request as _},
 };
 use serde::Deserialize;
 use serde_json::{Value, from_value, json};
 
 use super::Server;
-use crate::{buffer::Buffer, labels, lane::Lane, marks::Positions};
+use crate::{buffer::Buffer, labels, lane::Pass, marks::Positions};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -39,8 +39,7 @@ impl Server {
                     .iter()
                     .for_each(|uri| self.close(uri));
                 self.running
-                    .iter()
-                    .flatten()
+                    .values()
                     .for_each(|running| running.control.aborted.store(true, Ordering::Relaxed));
                 self.trainer.iter_mut().for_each(|trainer| trainer.cancel());
                 Ok(Some(Value::Null))
@@ -54,6 +53,12 @@ impl Server {
                     Some(json!(buffer.and_then(|buffer| buffer.hover(at.position, self.unit))))
                 },
             ),
+            requests::GotoDefinition::METHOD => {
+                from_value(request.params).map(|at: TextDocumentPositionParams| {
+                    let buffer = self.buffers.get(at.text_document.uri.as_str());
+                    Some(json!(buffer.and_then(|buffer| buffer.definition(at.position, self.unit))))
+                })
+            }
             requests::CodeActionRequest::METHOD => {
                 from_value(request.params).map(|asked| Some(self.code_actions(asked)))
             }
@@ -86,8 +91,7 @@ impl Server {
     ) -> Value {
         // Every sentence has a role, and a light bulb on each would be noise.
         let with_roles = context.trigger_kind != Some(CodeActionTriggerKind::AUTOMATIC);
-        let buffer =
-            self.buffers.get(text_document.uri.as_str()).filter(|buffer| buffer.matter.is_some());
+        let buffer = self.buffers.get(text_document.uri.as_str());
         let mut actions =
             buffer.map(|buffer| buffer.actions(range, self.unit, with_roles)).unwrap_or_default();
         if let Some(only) = context.only {
@@ -102,13 +106,13 @@ impl Server {
 
     fn about_labels(&mut self, request: Request) -> serde_json::Result<Option<Value>> {
         let uri = AboutDocument::deserialize(&request.params)?.text_document.uri;
-        let is_running = self.is_running(Lane::Labels, uri.as_str());
+        let is_pending = self.is_pending(Pass::Labels, uri.as_str());
         let Some(buffer) = self.buffers.get_mut(uri.as_str()) else { return Ok(Some(Value::Null)) };
-        if is_running || buffer.due[Lane::Labels as usize].is_some() {
+        if is_pending {
             buffer.waiting.push(request);
             return Ok(None);
         }
-        let Buffer { text, annotations, .. } = buffer;
+        let (text, annotations) = (&buffer.text, buffer.annotations());
         let positions = &Positions::new(text, self.unit);
         Ok(Some(match request.method.as_str() {
             requests::InlayHintRequest::METHOD => json!(labels::inlay_hints(

@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use crate::{
-    Candidate,
-    outline::Entry,
-    text::{Text, label, pattern},
-};
+use irac_plugin::{Text, pattern};
+
+use crate::{Candidate, outline::Entry, text::label};
 
 const MOST_OPTIONS: usize = 8;
 /// In bytes.

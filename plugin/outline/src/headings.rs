@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use irac_plugin::BlockKind;
+use irac_plugin::{BlockKind, Text, pattern};
 
 use crate::{
     Candidate, Item, Setting,
     assertion::asserts,
     outline::{Entry, Outline, Section, is_point, point_label_end},
-    text::{Text, ends_with_any, joined, label, pattern, words},
+    text::{ends_with_any, joined, label, words},
 };
 
 const LONGEST_HEADING: usize = 80;

@@ -1,8 +1,8 @@
 //! Which section of a legal document each block is in.
 
-use irac_plugin::{BlockKind, Document};
+use irac_plugin::{BlockKind, Document, Text, pattern};
 
-use crate::text::{Text, is_question, is_yes_or_no, ordinal, pattern, words};
+use crate::text::{is_question, is_yes_or_no, ordinal, words};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Section {
@@ -125,6 +125,16 @@ impl<'a> Outline<'a> {
         }
         Self { entries, is_legal: document.is_legal_writing() }
     }
+}
+
+pub fn is_law(entry: &Entry) -> bool {
+    let is_memo_header =
+        pattern!(r"(?i)^(?:to|from|date|re|cc|subject):").is_match(entry.text.as_str());
+    let is_authors =
+        matches!(entry.section, Section::Facts | Section::Restatement | Section::AnswerKey);
+    // Plain text in capitals looks like a heading, however long it is.
+    let is_title = entry.is_heading() && entry.text.range.len() < 200;
+    !(entry.claimed || entry.text.is_empty() || is_title || is_authors || is_memo_header)
 }
 
 pub fn is_point(text: &str) -> bool {

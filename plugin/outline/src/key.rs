@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 
+use irac_plugin::{Text, pattern};
+
 use crate::{
     Candidate,
     outline::{Entry, Section},
-    text::{Text, label, ordinal, pattern},
+    text::{label, ordinal},
 };
 
 #[derive(Clone)]

@@ -2,15 +2,14 @@
 
 use std::ops::Range;
 
-use irac_plugin::BlockKind;
+use irac_plugin::{BlockKind, Text, pattern};
 
 use crate::{
     Item, Setting,
-    background::is_law,
     key::{self, Key},
     options::{List, lists},
-    outline::{Entry, Outline, Section},
-    text::{Text, ends_with_any, label, pattern, words},
+    outline::{Entry, Outline, Section, is_law},
+    text::{ends_with_any, label, words},
 };
 
 /// How many paragraphs of facts can come between a question's number and its stem.

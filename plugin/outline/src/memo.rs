@@ -2,12 +2,12 @@
 
 use std::{collections::HashMap, mem};
 
-use irac_plugin::BlockKind;
+use irac_plugin::{BlockKind, Text, pattern};
 
 use crate::{
     Candidate, Item, Setting,
     outline::{Entry, Outline, Section},
-    text::{Text, is_question, is_yes_or_no, ordinal, pattern, words},
+    text::{is_question, is_yes_or_no, ordinal, words},
 };
 
 #[derive(Default)]
