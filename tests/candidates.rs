@@ -1,70 +1,26 @@
 //! What the real answers plugin finds, and what it asks the host. No model runs here, because these
 //! tests are about the questions and not their answers.
 
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock};
 
 use irac_document::{Document, Format};
-use irac_sandbox::{Finding, Host, Limits, Plugin, Span, answers};
+use irac_sandbox::{Finding, Limits, Plugin};
 
-use crate::sandbox::sandbox;
+use crate::{
+    recorder::{Asked, Recorder},
+    sandbox::sandbox,
+};
 
 static PLUGIN: LazyLock<Plugin> = LazyLock::new(|| {
     sandbox(Limits::default()).load(include_bytes!("../plugin/built/answers.wasm")).unwrap()
 });
-
-struct Asked {
-    question: String,
-    exactly_one: bool,
-    background: String,
-}
-
-#[derive(Default)]
-struct Recorder(Mutex<Vec<Asked>>);
-
-impl Host for Recorder {
-    fn judge(
-        &self,
-        backgrounds: Vec<Vec<String>>,
-        questions: Vec<answers::Question>,
-    ) -> anyhow::Result<Vec<Vec<answers::Judgement>>> {
-        let record = |question: answers::Question| {
-            let background = &backgrounds[question.background as usize];
-            let quoted = background.iter().zip(0..).map(|(text, paragraph)| answers::Excerpt {
-                paragraph,
-                span: Span { start: 0, end: text.len() as u32 },
-            });
-            let judgement = answers::Judgement {
-                is_corrected: false,
-                subject: 0,
-                probability: 0.5,
-                verdict: answers::Verdict::Unclear,
-                passage: quoted.collect(),
-            };
-            self.0.lock().unwrap().push(Asked {
-                question: question.text,
-                exactly_one: question.exactly_one,
-                background: background.join(" "),
-            });
-            vec![judgement; question.candidates.len()]
-        };
-        Ok(questions.into_iter().map(record).collect())
-    }
-
-    fn label(&self, _: Vec<Vec<String>>) -> anyhow::Result<Vec<Vec<irac_sandbox::roles::Role>>> {
-        unreachable!("the answer check asks for no roles")
-    }
-
-    fn still_wanted(&self) -> anyhow::Result<()> {
-        Ok(())
-    }
-}
 
 fn find(text: &str, format: Format) -> (Vec<Finding>, Vec<Asked>) {
     let recorder = Arc::new(Recorder::default());
     let found = PLUGIN.check(&Document::parse(text.into(), format).unwrap(), recorder.clone());
     let mut findings = found.unwrap_or_else(|failure| panic!("{failure:?} on {text:?}"));
     findings.sort_by_key(|finding| finding.span.start);
-    (findings, std::mem::take(&mut recorder.0.lock().unwrap()))
+    (findings, std::mem::take(&mut recorder.asked.lock().unwrap()))
 }
 
 /// The fixture has each candidate between `«` and `»`. It is Markdown if it has a `#` or a `**`.

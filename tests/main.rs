@@ -2,6 +2,7 @@
 //! another, the model is cross-encoder/nli-deberta-v3-base in int8.
 
 mod candidates;
+mod citations;
 mod client;
 mod commands;
 mod corrections;
@@ -10,6 +11,8 @@ mod encoder;
 mod installation;
 mod judging;
 mod outside_programs;
+mod plugins;
+mod recorder;
 mod roles;
 mod sandbox;
 mod server;

@@ -106,6 +106,9 @@ hear('write :Irac export answers|roles FILE')
 vim.cmd('Irac export roles out.jsonl')
 hear('Wrote 1 corrections')
 
+vim.cmd.Irac('authorities')
+wait('the table', function() return vim.fn.getline(1) == 'Table of authorities' end)
+
 vim.cmd.checkhealth('irac')
 wait('a health report', function() return vim.fn.search('the server is running', 'nw') > 0 end)
 assert(vim.fn.search('ERROR', 'nw') == 0)

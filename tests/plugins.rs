@@ -27,7 +27,9 @@ impl Author {
     }
 
     fn irac_in(&self, folder: &Path, arguments: &str) -> Run {
-        run(irac_in(self.home.path()).current_dir(self.work.path().join(folder)).args(arguments.split(' ')))
+        run(irac_in(self.home.path())
+            .current_dir(self.work.path().join(folder))
+            .args(arguments.split(' ')))
     }
 
     fn irac(&self, arguments: &str) -> Run {
@@ -53,8 +55,14 @@ fn a_plugin_runs_only_once_it_is_added_and_what_runs_is_a_copy() {
     assert_eq!(strings(&author.check("behave").json(), "code"), ["test/mark"]);
     assert!(author.irac("plugin list").stdout.contains("misbehaving 0.1.0 (added)"));
 
-    author.irac("plugin add .").assert_fails_with(&["misbehaving.wasm", "not a whole WebAssembly component"]);
-    fs::copy(repository().join("plugin/built/answers.wasm"), author.work.path().join("forged.wasm")).unwrap();
+    author
+        .irac("plugin add .")
+        .assert_fails_with(&["misbehaving.wasm", "not a whole WebAssembly component"]);
+    fs::copy(
+        repository().join("plugin/built/answers.wasm"),
+        author.work.path().join("forged.wasm"),
+    )
+    .unwrap();
     author.irac("plugin add forged.wasm").assert_fails_with(&["comes with irac"]);
     author.irac("plugin remove ../plugins").assert_fails_with(&["there is no plugin"]);
     author.irac("plugin remove misbehaving").succeeded();
@@ -69,7 +77,9 @@ fn a_plugin_that_fails_is_named_and_the_others_marks_stand() {
         let result = author.check(&format!("{order}\n\n{BAD_PIN}"));
         result.assert_fails_with(&["the plugin misbehaving", cause]);
         assert_eq!(strings(&result.json(), "code"), ["citation/pin-before-first-page"]);
-        assert!(!result.stderr.contains("the client said") && !result.stderr.contains("about to panic"));
+        assert!(
+            !result.stderr.contains("the client said") && !result.stderr.contains("about to panic")
+        );
     };
     for (order, cause) in [
         ("allocate", "512 MiB"),
@@ -82,7 +92,8 @@ fn a_plugin_that_fails_is_named_and_the_others_marks_stand() {
     ] {
         assert_stands(order, cause);
     }
-    fs::write(author.home.path().join("data/plugins/misbehaving/plugin.wasm"), &MISBEHAVING[..999]).unwrap();
+    fs::write(author.home.path().join("data/plugins/misbehaving/plugin.wasm"), &MISBEHAVING[..999])
+        .unwrap();
     assert_stands("behave", "not a whole WebAssembly component");
 }
 
@@ -95,7 +106,9 @@ fn while_a_plugin_hangs_the_server_marks_and_answers() {
     let marks = client.published()["diagnostics"].take();
     assert_eq!(strings(&marks, "code"), ["answer/likely-correct", "answer/likely-incorrect"]);
     assert!(client.hover(URI, &marks[0]["range"]["start"]).is_object());
-    assert!(client.message().contains("the plugin misbehaving was stopped: it ran for more than 10s"));
+    assert!(
+        client.message().contains("the plugin misbehaving was stopped: it ran for more than 10s")
+    );
     client.finish();
 }
 
@@ -113,7 +126,8 @@ fn in_development_a_plugin_reloads_and_shows_its_logs_and_panics() {
     let at = rebuilt.windows(6).position(|word| word == b"client").unwrap();
     rebuilt[at..at + 6].copy_from_slice(b"lawyer");
     fs::write(author.work.path().join("draft"), rebuilt).unwrap();
-    fs::rename(author.work.path().join("draft"), author.work.path().join("misbehaving.wasm")).unwrap();
+    fs::rename(author.work.path().join("draft"), author.work.path().join("misbehaving.wasm"))
+        .unwrap();
     client.next("window/logMessage");
     assert!(client.message().contains("the lawyer said panic"));
     client.finish();
@@ -140,7 +154,11 @@ fn a_code_is_switched_off_or_given_a_severity_for_a_matter_or_a_passage() {
     for (settings, severities, hidden) in [
         ("codes.'citation/pin-before-first-page' = 'error'".into(), &["error", "error"][..], ""),
         (format!("{passage}{{ citation = 'off' }}"), &["warning"], "hides 1 of"),
-        (format!("codes.citation = 'off'\n{passage}{{ citation = 'hint' }}"), &["hint"], "hides 1 of"),
+        (
+            format!("codes.citation = 'off'\n{passage}{{ citation = 'hint' }}"),
+            &["hint"],
+            "hides 1 of",
+        ),
         ("codes.'citation/pin' = 'off'".into(), &["warning", "warning"], "not one of the codes"),
     ] {
         author.write("irac.toml", &settings);
@@ -157,7 +175,12 @@ fn a_fixture_that_fails_says_where_and_why() {
     author.write("tests/a.md", "behave\n[[test/mark: here]]");
     let result = author.irac("plugin test --component misbehaving.wasm");
     assert_eq!(result.status, 1);
-    assert!(result.stdout.contains("line 1: unexpected test/mark on \"b\"") && result.stdout.contains("line 2: missing test/mark"), "{}", result.stdout);
+    assert!(
+        result.stdout.contains("line 1: unexpected test/mark on \"b\"")
+            && result.stdout.contains("line 2: missing test/mark"),
+        "{}",
+        result.stdout
+    );
 }
 
 /// Runs the commands of the tutorial in `docs/plugins.md`.
@@ -168,7 +191,9 @@ fn follow_tutorial(flags: &str) {
     for line in page.split("```").nth(1).unwrap().lines().skip(1) {
         match line.split('#').next().unwrap().trim().split_once(' ').unwrap() {
             ("cd", name) => folder = name,
-            (_, command) if command.starts_with("plugin new") => drop(author.irac(&format!("{command}{flags}")).succeeded()),
+            (_, command) if command.starts_with("plugin new") => {
+                drop(author.irac(&format!("{command}{flags}")).succeeded())
+            }
             (_, command) => printed = author.irac_in(Path::new(folder), command).succeeded().stdout,
         }
     }
@@ -199,15 +224,22 @@ fn tutorial_example_calls_its_authors_model_on_the_small_bert() {
     let built = author.irac_in(&example, "plugin build").succeeded();
     assert!(built.stdout.contains("clauses.wasm"));
     for file in ["clauses.wasm", "clauses.csv", "tests/contract.md"] {
-        fs::copy(example.join(file), author.work.path().join(Path::new(file).file_name().unwrap())).unwrap();
+        fs::copy(example.join(file), author.work.path().join(Path::new(file).file_name().unwrap()))
+            .unwrap();
     }
     author.irac("plugin add clauses.wasm").succeeded();
     author.irac("check contract.md").assert_fails_with(&["needs a model called clauses"]);
 
-    author.irac(&format!("train roles clauses.csv --out models/clauses --epochs 40 --base {SMALL_BERT}")).succeeded();
+    author
+        .irac(&format!(
+            "train roles clauses.csv --out models/clauses --epochs 40 --base {SMALL_BERT}"
+        ))
+        .succeeded();
     author.irac(&format!("plugin test {} --component clauses.wasm", example.display())).succeeded();
     author.irac("plugin add clauses.wasm").succeeded();
     fs::remove_dir_all(author.work.path().join("models")).unwrap();
-    let found = author.check("Under this Agreement, Pell shall indemnify Harlow against all claims.").json();
+    let found = author
+        .check("Under this Agreement, Pell shall indemnify Harlow against all claims.")
+        .json();
     assert_eq!(strings(&found, "code"), ["clause/indemnity"]);
 }

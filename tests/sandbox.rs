@@ -3,36 +3,14 @@
 use std::{sync::Arc, time::Duration};
 
 use irac_document::{Document, Format};
-use irac_sandbox::{Failure, Finding, Host, Limits, Sandbox, Severity, answers, roles};
+use irac_sandbox::{Failure, Finding, Limits, Sandbox, Severity};
 
-use crate::support::home;
+use crate::{
+    recorder::{Recorder, no_model},
+    support::home,
+};
 
 const MISBEHAVING: &[u8] = include_bytes!("../plugin/built/misbehaving.wasm");
-
-/// These plugins ask about nothing, so no model is needed to answer them.
-struct NoQuestions {
-    cancelled: bool,
-}
-
-impl Host for NoQuestions {
-    fn judge(
-        &self,
-        _: Vec<Vec<String>>,
-        questions: Vec<answers::Question>,
-    ) -> anyhow::Result<Vec<Vec<answers::Judgement>>> {
-        assert!(questions.is_empty());
-        Ok(Vec::new())
-    }
-
-    fn label(&self, _: Vec<Vec<String>>) -> anyhow::Result<Vec<Vec<roles::Role>>> {
-        unreachable!("the limit comes first")
-    }
-
-    fn still_wanted(&self) -> anyhow::Result<()> {
-        anyhow::ensure!(!self.cancelled, "cancelled");
-        Ok(())
-    }
-}
 
 pub fn sandbox(limits: Limits) -> Sandbox {
     Sandbox::new(&home().join("cache/plugins"), limits).unwrap()
@@ -40,7 +18,10 @@ pub fn sandbox(limits: Limits) -> Sandbox {
 
 fn check(text: &str, limits: Limits, cancelled: bool) -> Result<Vec<Finding>, Failure> {
     let document = Document::parse(text.into(), Format::PlainText).unwrap();
-    sandbox(limits).load(MISBEHAVING).unwrap().check(&document, Arc::new(NoQuestions { cancelled }))
+    sandbox(limits)
+        .load(MISBEHAVING)
+        .unwrap()
+        .check(&document, Arc::new(Recorder { is_cancelled: cancelled, ..Recorder::default() }))
 }
 
 #[test]
@@ -52,10 +33,13 @@ fn each_misdeed_is_stopped_and_named() {
         ("call the model", "it called the model more than 100 times"),
         ("label too much", "it asked about more than 50000 sentences"),
         ("no subject", "it named a subject that it had not been given"),
+        ("crossed edits", "the edits of one of its fixes overlap, or are out of order"),
+        ("no setting", "it asked for a setting that it had not declared"),
+        ("no model", "it asked for a model by a name that none can have"),
         ("no background", "it named a background that it had not given"),
         ("many", "it returned more than 20000 findings"),
         ("a million", "it handed over more than 64 MiB at once"),
-        ("outside", "it marked bytes 2 to 99, outside the text"),
+        ("outside", "it marked bytes 2 to 99999, outside the text"),
         ("§ inside", "it marked bytes 1 to 2, which splits a character"),
         ("undeclared", "it used a code that it had not declared"),
     ] {
@@ -67,9 +51,9 @@ fn each_misdeed_is_stopped_and_named() {
 
 #[test]
 fn an_outline_is_held_to_the_text() {
-    let document = Document::parse("Short.".into(), Format::PlainText).unwrap();
+    let document = Document::parse("outside".into(), Format::PlainText).unwrap();
     let plugin = sandbox(Limits::default()).load(MISBEHAVING).unwrap();
-    let failure = plugin.annotate(&document, Arc::new(NoQuestions { cancelled: false }));
+    let failure = plugin.annotate(&document, no_model());
     assert_eq!(failure.unwrap_err().to_string(), "it marked bytes 0 to 99, outside the text");
 }
 

@@ -7,6 +7,9 @@ return {
   -- Semantic tokens of irac's own types would have no colours.
   capabilities = { experimental = { iracLabels = true } },
   handlers = {
+    ['window/logMessage'] = function(_, logged)
+      vim.api.nvim_buf_set_lines(require('irac.scratch').buffer('log'), -1, -1, true, vim.split(logged.message, '\n'))
+    end,
     ['irac/labels'] = function(_, labels, context) require('irac.roles').paint(labels, context.client_id) end,
   },
 }

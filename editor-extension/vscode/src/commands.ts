@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 
+import { Reports } from "./reports";
 import type { Server } from "./server";
 import { literal } from "./text";
 
@@ -91,6 +92,11 @@ async function forget(run: Run): Promise<void> {
   }
 }
 
+async function pickReport(run: Run): Promise<string | undefined> {
+  const offers = await run<{ name: string; title: string }[]>("listReports");
+  return (await vscode.window.showQuickPick(offers.map(({ name, title }) => ({ name, label: literal(title) }))))?.name;
+}
+
 async function toggleRoles(): Promise<void> {
   const configuration = vscode.workspace.getConfiguration("irac");
   const isGlobal = configuration.inspect("roles.show")?.workspaceValue === undefined;
@@ -115,7 +121,15 @@ export function registerCommands(context: vscode.ExtensionContext, server: Serve
     }
     return command((name, argument) => server.run(name, editor.document.uri, argument));
   };
+  const reports = new Reports(context);
+  const report = async (run: Run, name?: string): Promise<void> => {
+    if (name) {
+      await reports.show(name, await run("report", { name }));
+    }
+  };
   const commands: Record<string, () => Promise<void>> = {
+    authorities: inMatter((run) => report(run, "authorities")),
+    report: inMatter(async (run) => report(run, await pickReport(run))),
     retrain: inMatter((run) => run("retrain")),
     fineTune: inMatter(onFile("fineTune", "Fine-tune Legal-BERT")),
     cancel: () => server.cancel(),

@@ -77,6 +77,10 @@ test("a lawyer checks a memo, corrects it and retrains", async (context) => {
     assert.notEqual(await hover("A tenant who proves", "Role: rule"), before);
     await page.keyboard.press("Escape");
 
+    await palette("irac: Show the table of authorities");
+    await line("Fr. Rev. Stat. § 47-212 ....").waitFor();
+    await palette("View: Close Editor");
+
     await palette("irac: Forget this matter");
     await page.getByRole("button", { name: "Erase" }).click();
     await warning.waitFor();

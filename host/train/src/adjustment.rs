@@ -16,6 +16,7 @@ const RECIPE: &str = include_str!("../../../models/recipes/answers-retrain.toml"
 const WEIGHTS: &str = "adjustment";
 
 /// What the base makes of a candidate.
+#[derive(Clone)]
 pub struct Seen {
     log_odds: f32,
     /// Scaled so that its product with an adjustment is the change in the log-odds.
@@ -86,28 +87,45 @@ impl Learner for LastLayer {
     }
 }
 
-/// What to add to the last layer of the `judge`'s model, whose calibration stays as it is. Each of
-/// `sets` counts alike for its size, and within it right and wrong answers do, as that calibration assumes.
+/// What to add to the last layer of the `judge`'s model, whose calibration stays as it is. Right and
+/// wrong `corrections` count alike, as that calibration assumes. On the `anchors` the model is to go on
+/// saying what it says now, so that it changes no more than the corrections ask.
 pub fn fit_adjustment(
     judge: &Judge,
     calibration: &Calibration,
-    sets: &[&Labelled],
+    corrections: &Labelled,
+    anchors: &Labelled,
     observer: &dyn Observer,
 ) -> Result<Vec<f32>> {
-    let mut seen = Vec::new();
-    for set in sets {
+    let read = |set: &Labelled| -> Result<Vec<Seen>> {
         let read = judge.last_layer(&set.docket, &|done, total| {
             observer.working("Running the encoder", done, total)
         })?;
         let counts = set.labels.iter().flatten().counts();
-        for (reading, label) in read.into_iter().zip(set.labels.iter().flatten()) {
-            seen.extend(reading.map(|(score, vector)| Seen {
-                log_odds: calibration.lone_log_odds(score),
-                vector: vector.into_iter().map(|value| value * calibration.lone_slope()).collect(),
-                label: *label,
-                weight: set.rows() as f32 / (counts.len() * counts[label]) as f32,
-            }));
-        }
+        let seen =
+            read.into_iter().zip(set.labels.iter().flatten()).filter_map(|(reading, label)| {
+                reading.map(|(score, vector)| Seen {
+                    log_odds: calibration.lone_log_odds(score),
+                    vector: vector
+                        .into_iter()
+                        .map(|value| value * calibration.lone_slope())
+                        .collect(),
+                    label: *label,
+                    weight: set.rows() as f32 / (counts.len() * counts[label]) as f32,
+                })
+            });
+        Ok(seen.collect())
+    };
+    let mut seen = read(corrections)?;
+    for anchor in read(anchors)? {
+        let probability = irac_classify::roles::algebra::sigmoid(anchor.log_odds);
+        seen.extend(
+            [(true, probability), (false, 1.0 - probability)].map(|(label, weight)| Seen {
+                label,
+                weight,
+                ..anchor.clone()
+            }),
+        );
     }
     anyhow::ensure!(!seen.is_empty(), "there is nothing to learn from");
     let (recipe, device) = (&Recipe::new(RECIPE, toml::Table::new())?, Device::flex());

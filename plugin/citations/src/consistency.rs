@@ -50,9 +50,13 @@ pub fn check(citations: &Citations) -> Vec<Finding> {
                 here.as_str(),
                 there.as_str()
             );
-            warning(INCONSISTENT, &citation.text, message)
+            let mut finding = warning(INCONSISTENT, &citation.text, message)
                 .with_related(other.text.span(), "Also cited as")
                 .with_fix(here.span(), there.as_str())
+                .with_fix(there.span(), here.as_str());
+            // Either may be the wrong one.
+            finding.fixes[1].title = format!("Change the other citation to “{}”", here.as_str());
+            finding
         }));
     }
     findings
@@ -128,6 +132,8 @@ fn of_one_case<'a>(later: &Reported<'a>, first: &Reported<'a>) -> Option<Differe
 /// One suit can have several decisions, but seldom two from one court and year that differ in just one number.
 fn of_namesakes<'a>(later: &Reported<'a>, earlier: &Reported<'a>) -> Option<Difference<'a>> {
     let (one, other) = later.date.as_ref().zip(earlier.date.as_ref())?;
-    (key(one.as_str()) == key(other.as_str()))
-        .then(|| only_difference(later.references.first()?, earlier.references.first()?))?
+    (key(one.as_str()) == key(other.as_str())).then(|| {
+        let first = later.references.first()?;
+        earlier.references.iter().find_map(|other| only_difference(first, other))
+    })?
 }

@@ -43,7 +43,7 @@ impl Style {
                     || citation.reported().is_some_and(|one| one.is_dated_first())
             }
             Self::Bare => citation.text.as_str().contains(" v "),
-            Self::Open => false,
+            Self::Open => citation.text.as_str().contains("., at "),
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::{
 };
 
 const VERSUS: &str = "v. v vs. vs";
-const LINKS: &str = "of the and & for on in to de del la van von der ex rel. re parte et al. al., ux. d/b/a behalf dba";
+const LINKS: &str = "a an of the and & for on in to de del la van von der ex rel. re parte et al. al., ux. d/b/a behalf dba";
 /// A comma before one of these is part of a party's name.
 const SUFFIXES: &str = "inc llc ltd llp lp co corp na pc pa pllc plc sa jr sr et fsb";
 /// They tell no party from another.
@@ -32,8 +32,11 @@ pub fn before<'a>(before: &Text<'a>) -> Option<Text<'a>> {
     for (at, word) in words.iter().enumerate().skip(from) {
         let next = at.checked_sub(1).map(|at| key(words[at].text)).unwrap_or_default();
         let is_in_re = next == "re" || next == "parte";
-        let ends_clause =
-            at > 0 && word.text.ends_with([',', ')']) && !is_among(SUFFIXES, &next) && next != "v";
+        let ends_clause = at > 0
+            && word.text.ends_with([',', ')'])
+            && !is_among(SUFFIXES, &next)
+            && next != "v"
+            && words[at - 1].text != "&";
         if !is_part(word)
             || ends_clause
             || word.is_capitalised() && word.is_opener() && !is_in_re
@@ -88,7 +91,12 @@ pub fn overlap(one: &str, other: &str) -> bool {
                     || telling_words(long).any(|whole| letters_follow(&word, &whole))
             })
     };
-    telling_words(one).any(|word| telling_words(other).any(|same| same == word))
+    let [run_together, other_together] =
+        [one, other].map(|name| telling_words(name).collect::<String>());
+    run_together == other_together
+        || run_together.is_empty()
+        || other_together.is_empty()
+        || telling_words(one).any(|word| telling_words(other).any(|same| same == word))
         || abbreviates(one, other)
         || abbreviates(other, one)
 }

@@ -112,7 +112,7 @@ pub fn reference<'a>(rest: &Text<'a>) -> Option<Reference<'a>> {
         _ => reporter_length(after_volume)?,
     };
     let (reporter, start) = (rest.part(digits + 1..digits + 1 + length), digits + 1 + length);
-    let mut editions = editions(&key(reporter.as_str()));
+    let mut editions = editions(&key(reporter.as_str()).replace("2nd", "2d").replace("3rd", "3d"));
     if digits == 4 && editions.iter().any(|edition| edition.is_by_year) {
         editions.retain(|edition| edition.is_by_year);
     } else {
@@ -128,7 +128,14 @@ pub fn reference<'a>(rest: &Text<'a>) -> Option<Reference<'a>> {
     let from = |at: usize| Text { block: rest.block, range: at..rest.range.end };
     let after = from(page.as_ref().unwrap_or(&reporter).range.end);
     let is_short = page.is_none() && after.as_str().trim_start_matches(',').starts_with(" at ");
-    let pins = pins(&after, false);
+    // "427-428" gives the first page and a pin at once.
+    let is_range = page.is_some()
+        && pattern!(r"^[-–]\d").is_match(after.as_str())
+        && !editions.iter().any(|edition| edition.is_by_year);
+    let pins = page
+        .as_ref()
+        .filter(|_| is_range)
+        .map_or_else(|| pins(&after, false), |page| pins(&from(page.range.start), true));
     (page.is_some() || is_short && !pins.is_empty()).then(|| Reference {
         volume: rest.part(0..digits),
         reporter,
@@ -162,7 +169,9 @@ pub fn parallels<'a>(rest: &Text<'a>, is_dated: bool) -> (Vec<Reference<'a>>, us
 fn date<'a>(rest: &Text<'a>) -> Option<(Text<'a>, usize)> {
     let found = pattern!(r"^,? ?[(\[]((?:[^a-z()][^()]{0,60}?)?\b(?:1[6-9]|2\d)\d\d)[)\]]")
         .captures(rest.as_str())?;
-    Some((rest.part(found.get(1)?.range()), rest.range.start + found.get(0)?.end()))
+    let date = Some(rest.part(found.get(1)?.range()))
+        .filter(|date| !date.as_str().contains("U.S.C") && !date.as_str().contains('§'))?;
+    Some((date, rest.range.start + found.get(0)?.end()))
 }
 
 /// Takes what `pattern` matches off the end of `before`, and returns its first group.

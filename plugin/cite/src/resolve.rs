@@ -24,7 +24,7 @@ pub struct Antecedent {
     pub at: usize,
     /// It ends a string of citations to several authorities.
     pub is_one_of_many: bool,
-    /// False across footnotes and parentheticals, where writers' habits differ.
+    /// False across pages, footnotes and parentheticals, where something else may be meant.
     pub is_sure: bool,
 }
 
@@ -68,6 +68,13 @@ impl<'a> Citations<'a> {
             let authority = this.register(&citation);
             this.all.push(Resolved { citation, authority, antecedent: None });
         }
+        // In text from a PDF, a page's footnotes stand between its last words and the next page's first.
+        let page_ends: Vec<u32> = document
+            .blocks
+            .iter()
+            .filter(|block| block.kind == BlockKind::PageNumber)
+            .map(|block| block.span.start)
+            .collect();
         // The last main citation in the text, and in the footnotes.
         let mut last = [None; 2];
         for at in 0..this.all.len() {
@@ -77,7 +84,17 @@ impl<'a> Citations<'a> {
                 !citation.is_subordinate,
             );
             if matches!(citation.form, Form::Id { .. }) {
-                this.all[at].antecedent = this.antecedent(at, last[chain], last[1 - chain]);
+                let page = |at: usize| {
+                    page_ends
+                        .partition_point(|&end| end < this.all[at].citation.text.block.span.start)
+                };
+                let antecedent = this.antecedent(at, last[chain], last[1 - chain]).map(|found| {
+                    let is_sure = found.is_sure
+                        && page(found.at) == page(at)
+                        && this.all[found.at].antecedent.is_none_or(|further| further.is_sure);
+                    Antecedent { is_sure, is_one_of_many: found.is_one_of_many && is_sure, ..found }
+                });
+                this.all[at].antecedent = antecedent;
             }
             this.all[at].authority = this.all[at].authority.or_else(|| this.shortened(at));
             if is_main {
@@ -241,7 +258,7 @@ impl<'a> Citations<'a> {
         let is_same_block = std::ptr::eq(self.all[last].citation.text.block, id.text.block);
         let is_sure =
             id.text.block.kind != BlockKind::Footnote || is_same_block || elsewhere.is_none();
-        Some(Antecedent { at: last, is_one_of_many: is_one_of_many && is_sure, is_sure })
+        Some(Antecedent { at: last, is_one_of_many, is_sure })
     }
 
     /// The authority of a citation that is not in full.

@@ -37,6 +37,7 @@ pub fn scan(block: &Block) -> Vec<Citation<'_>> {
         }
         if found.len() == count
             && taken <= sentence.range.start
+            && is_after_prose(&sentence)
             && is_bare_source(sentence.as_str())
         {
             found.push(Citation::new(sentence, Form::Unknown, Vec::new()));
@@ -138,6 +139,13 @@ fn supra<'a>(before: &Text<'a>, rest: &Text<'a>) -> Option<Citation<'a>> {
     Some(Citation::new(text, Form::Supra(name), pins))
 }
 
+/// A line of a caption looks like a citation too, but supports nothing before it.
+fn is_after_prose(sentence: &Text) -> bool {
+    sentence.range.start > 0
+        || sentence.as_str().contains(" at ")
+        || ["(", "See "].iter().any(|start| sentence.as_str().starts_with(start))
+}
+
 /// A sentence with a number, and with a signal or next to no words in lower case: "Mot. to Expedite 2a."
 fn is_bare_source(sentence: &str) -> bool {
     let outside = sentence.split(" (").next().unwrap_or(sentence);
@@ -167,7 +175,7 @@ fn subordinate(citations: &mut [Citation]) {
     let phrase = pattern!(
         r"^(?i)[,;]? \[?((?:cert|aff|rev|vacat|modif|overrul|abrogat|supersed|disappr|reh|appeal|app\.|lv|enf|amended|quoted in|cited in|writ|perm|alloc)[^;]{0,60}?),? $"
     );
-    let mut main_end = None;
+    let (mut main_end, mut last_step) = (None, None::<Text>);
     for citation in citations {
         let (block, start) = (citation.text.block, citation.text.range.start);
         citation.end = after_parentheticals(&block.prose, citation.end);
@@ -177,9 +185,12 @@ fn subordinate(citations: &mut [Citation]) {
         }
         let gap = main_end.replace(citation.end).map(|end| Text { block, range: end..start });
         if let Form::Reported(reported) = &mut citation.form {
-            reported.history =
-                gap.and_then(|gap| Some(gap.part(phrase.captures(gap.as_str())?.get(1)?.range())));
+            reported.history = gap.and_then(|gap| match gap.as_str() {
+                ", and " if reported.name.is_none() => last_step.clone(),
+                words => Some(gap.part(phrase.captures(words)?.get(1)?.range())),
+            });
             citation.is_subordinate = reported.history.is_some();
         }
+        last_step = citation.reported().and_then(|reported| reported.history.clone());
     }
 }

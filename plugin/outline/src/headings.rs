@@ -47,16 +47,18 @@ pub fn find<'a>(
         if !asserts(text.as_str()) {
             continue;
         }
-        let question = if main_points == questions.len() && points_seen > 0 {
-            Some(points_seen - 1)
-        } else {
-            let own = stems(text.as_str());
-            let shared = |&at: &usize| asked[at].intersection(&own).count();
-            (0..questions.len())
-                .rev()
-                .max_by_key(shared)
-                .filter(|at| questions.len() == 1 || shared(at) > 0)
-        };
+        let own = stems(text.as_str());
+        let shared = |&at: &usize| asked[at].intersection(&own).count();
+        let by_words = (0..questions.len())
+            .rev()
+            .max_by_key(shared)
+            .filter(|at| questions.len() == 1 || shared(at) > 0);
+        // A point such as "I. Standard of Review" puts the count out.
+        let in_order = points_seen.checked_sub(1).filter(|at| {
+            main_points == questions.len()
+                && (shared(at) > 0 || by_words.is_none_or(|best| shared(&best) < 2))
+        });
+        let question = in_order.or(by_words);
         items.push(Item {
             question: question.map(|at| questions[at].clone()).unwrap_or_default(),
             candidates: vec![Candidate { label: None, text: vec![text] }],

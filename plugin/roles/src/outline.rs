@@ -54,7 +54,11 @@ fn level(&(block, roles): &Labelled) -> Option<u8> {
             && !block.prose.ends_with(['.', ',', ';', ':'])
             && marker_depth(block) > 0
     };
+    let is_memo_header = ["To:", "From:", "Date:", "Re:"].iter().any(|field| {
+        block.prose.get(..field.len()).is_some_and(|start| start.eq_ignore_ascii_case(field))
+    });
     match block.kind {
+        _ if is_memo_header => None,
         BlockKind::Heading(Some(level)) => Some(level),
         BlockKind::Heading(None) => Some(UNMARKED_LEVEL + marker_depth(block)),
         BlockKind::ListItem if is_point() => Some(UNMARKED_LEVEL + marker_depth(block)),

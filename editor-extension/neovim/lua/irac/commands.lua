@@ -65,6 +65,15 @@ local function models()
   end)
 end
 
+---@param name string
+local function report(name)
+  runner()('report', { name = name }, function(text)
+    local scratch = require('irac.scratch')
+    vim.api.nvim_buf_set_lines(scratch.buffer('report'), 0, -1, true, vim.split(text, '\n', { trimempty = true }))
+    scratch.show('report')
+  end)
+end
+
 local function forget()
   local run = runner()
   if vim.fn.confirm("Erase this matter's corrections and models?", '&Erase\n&Keep', 2) == 1 then run('forget') end
@@ -79,6 +88,9 @@ end
 --- In `takes`, a bracket marks what may be left out.
 ---@type table<string, { takes: string[], run: fun(...: string) }>
 local SUBCOMMANDS = {
+  authorities = { takes = {}, run = function() report('authorities') end },
+  report = { takes = { 'NAME' }, run = report },
+  log = { takes = {}, run = function() require('irac.scratch').show('log') end },
   correct = { takes = {}, run = function() return client() and vim.lsp.buf.code_action() end },
   corrections = { takes = {}, run = corrections },
   export = { takes = { 'TASK', 'FILE' }, run = export },

@@ -8,10 +8,9 @@ use irac_train::{AnswerSet, Labelled};
 use super::{GROUPS, HeldOut, Retrained, Retraining, cannot_write, divided};
 use crate::matter::corrected_answers;
 
-/// Of the starter's questions, one in this many is learned, and one in that many held out. Each costs
-/// a pass through the encoder, and all of them would take minutes.
-const LEARNED_STRIDE: usize = 6;
-const HELD_OUT_STRIDE: usize = 12;
+/// Of the starter's questions, one in this many is held out, and twice as many are mixed in. Each costs
+/// a pass through the encoder, and all of them would take a minute more.
+const STRIDE: usize = 6;
 
 fn labelled(corrections: Vec<CorrectedAnswer>) -> Labelled {
     let mut set = Labelled::default();
@@ -32,8 +31,10 @@ impl Retraining<'_> {
     pub(super) fn answers(&self, corrections: &[Correction], draft: &Draft) -> Result<Retrained> {
         let usable =
             corrected_answers(corrections).into_iter().filter(|answer| !answer.law.is_empty());
-        let [learned, held_out] =
-            <[_; 2]>::from(divided(usable.collect(), |answer| answer.text)).map(labelled);
+        let [learned, held_out] = <[_; 2]>::from(divided(usable.collect(), |answer| {
+            [answer.question, answer.text].concat()
+        }))
+        .map(labelled);
         ensure!(
             learned.rows() > 0,
             "irac found no law for any corrected answer, so there is nothing to learn from"
@@ -50,13 +51,14 @@ impl Retraining<'_> {
         let weights = irac_train::fit_adjustment(
             &judge,
             &calibration,
-            &[&learned, &every(0, LEARNED_STRIDE)],
+            &learned,
+            &every(0, STRIDE / 2),
             self.observer,
         )?;
         Adjusted { base: model.name().into(), weights }
             .write(&draft.folder)
             .with_context(|| cannot_write(&draft.folder))?;
-        let held_out = [held_out, every(LEARNED_STRIDE / 2, HELD_OUT_STRIDE)].map(HeldOut::Answers);
+        let held_out = [held_out, every(1, STRIDE)].map(HeldOut::Answers);
         Ok((learned.rows(), self.compare(Task::Answers, draft, GROUPS.into_iter().zip(held_out))?))
     }
 }

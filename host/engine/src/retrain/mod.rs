@@ -19,6 +19,8 @@ const HELD_OUT_STRIDE: u8 = 5;
 const FEWEST_TO_HOLD_OUT: usize = 10;
 /// The old model got the corrections wrong, so gains there are cheap. They may not cost more than this elsewhere.
 const LARGEST_FALL: f64 = 0.05;
+/// Two runs that differ only in their seed differ by this much.
+const CHANCE: f64 = 0.015;
 
 const GROUPS: [&str; 2] = ["held-out corrections", "starter examples"];
 
@@ -52,7 +54,7 @@ pub struct Outcome {
 
 fn is_worse(comparisons: &[Comparison]) -> bool {
     let gains = comparisons.iter().map(|comparison| comparison.new - comparison.old);
-    gains.clone().sum::<f64>() < 0.0 || gains.into_iter().any(|gain| gain < -LARGEST_FALL)
+    gains.clone().sum::<f64>() < -CHANCE || gains.into_iter().any(|gain| gain < -LARGEST_FALL)
 }
 
 impl fmt::Display for Outcome {
@@ -60,6 +62,8 @@ impl fmt::Display for Outcome {
         let Self { task, version, comparisons } = self;
         let fate = if is_worse(comparisons) {
             "is worse, so it was not switched on"
+        } else if comparisons.iter().all(|comparison| comparison.new < comparison.old) {
+            "is switched on, as it scores within chance of the old one"
         } else {
             "is switched on"
         };
@@ -75,7 +79,7 @@ fn figures(comparisons: &[Comparison]) -> String {
 }
 
 /// Those to learn, and those to hold out. A text stays on its side as more corrections come.
-fn divided<T>(corrections: Vec<T>, text: impl Fn(&T) -> &str) -> (Vec<T>, Vec<T>) {
+fn divided<T>(corrections: Vec<T>, text: impl Fn(&T) -> String) -> (Vec<T>, Vec<T>) {
     let is_small = corrections.len() < FEWEST_TO_HOLD_OUT;
     corrections
         .into_iter()
@@ -199,4 +203,20 @@ type Retrained = (usize, Vec<Comparison>);
 
 fn cannot_write(folder: &Path) -> String {
     format!("cannot write the model to {}: the disk may be full", folder.display())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_is_worse_if_it_loses_overall_or_badly_anywhere() {
+        let worse = |gains: &[f64]| {
+            let comparison =
+                |gain: &f64| Comparison { examples: String::new(), old: 0.5, new: 0.5 + gain };
+            is_worse(&gains.iter().map(comparison).collect::<Vec<_>>())
+        };
+        assert!(!worse(&[-0.01]) && !worse(&[0.3, -0.04]));
+        assert!(worse(&[-0.02]) && worse(&[0.01, -0.04]) && worse(&[0.3, -0.06]));
+    }
 }

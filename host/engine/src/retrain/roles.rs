@@ -35,7 +35,7 @@ impl Retraining<'_> {
         };
 
         let (all, seen) = (corrected_roles(corrections), &old.model.examples);
-        let (mut learned, held_out) = divided(all.clone(), |correction| &correction.text);
+        let (mut learned, held_out) = divided(all.clone(), |correction| correction.text.clone());
         // What the old version has learned is no fair test of it.
         let (familiar, held_out): (Vec<_>, Vec<_>) =
             held_out.into_iter().partition(|correction| seen.contains(correction));

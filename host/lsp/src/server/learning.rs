@@ -12,7 +12,7 @@ use lsp_types::{
 };
 use serde_json::Value;
 
-use super::{Server, requests::refusal};
+use super::{Server, requests::refusal, signed};
 use crate::{
     buffer::{Buffer, path_of},
     commands::{Argument, CANCEL_TRAINING, Done, Errand, FINE_TUNE, NO_MATTER, RETRAIN, STATUS},
@@ -75,7 +75,7 @@ impl Server {
                 message.into_iter().for_each(|message| self.tell(MessageType::INFO, &message));
                 Response::new_ok(id, ())
             }
-            Err(error) => refusal(id, ErrorCode::RequestFailed, &format!("irac: {error:#}")),
+            Err(error) => refusal(id, ErrorCode::RequestFailed, &signed(&format!("{error:#}"))),
         };
         self.send(Some(response.into()));
     }

@@ -74,6 +74,11 @@ pub struct Server {
     is_shut_down: bool,
 }
 
+/// VS Code makes a link of "[words](address)" in a message, which may hold a file's name.
+fn signed(message: &str) -> String {
+    format!("irac: {}", message.replace("](", "] ("))
+}
+
 impl Server {
     /// Returns false if the client said `exit` without `shutdown`.
     pub fn run(
@@ -316,8 +321,7 @@ impl Server {
     }
 
     fn tell(&self, kind: MessageType, message: &str) {
-        // VS Code makes a link of "[words](address)" in a message, which may hold a file's name.
-        let message = format!("irac: {}", message.replace("](", "] ("));
+        let message = signed(message);
         self.notify::<notices::ShowMessage>(ShowMessageParams { typ: kind, message });
     }
 

@@ -29,14 +29,18 @@ impl Plugin for Clauses {
         if !document.text.contains("Agreement") {
             return Vec::new();
         }
-        let sentences: Vec<Text> = document.running_text().flat_map(|block| Text::whole(block).sentences()).collect();
+        let sentences: Vec<Text> =
+            document.running_text().flat_map(|block| Text::whole(block).sentences()).collect();
         // Each goes alone, as it did in training, and all go in one call, so that they are batched.
-        let alone: Vec<Vec<String>> = sentences.iter().map(|sentence| vec![sentence.as_str().into()]).collect();
+        let alone: Vec<Vec<String>> =
+            sentences.iter().map(|sentence| vec![sentence.as_str().into()]).collect();
         let guesses = models::classify("clauses", &alone).into_iter().flatten();
         let mark = |(sentence, guess): (&Text, models::Guess)| {
             let (label, message) = RISKS.into_iter().find(|(label, _)| *label == guess.label)?;
-            let finding = Finding::new(sentence.span(), &code(label), Severity::Information, message);
-            (guess.probability >= LEAST_PROBABILITY).then_some(Finding { probability: Some(guess.probability), ..finding })
+            let finding =
+                Finding::new(sentence.span(), &code(label), Severity::Information, message);
+            (guess.probability >= LEAST_PROBABILITY)
+                .then_some(Finding { probability: Some(guess.probability), ..finding })
         };
         sentences.iter().zip(guesses).filter_map(mark).collect()
     }
