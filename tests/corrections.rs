@@ -139,7 +139,8 @@ fn retraining_stays_in_its_matter_and_forgetting_leaves_no_text() {
     assert!(role(&mut client, &desk.uri, MOVED_OUT_LINE).starts_with("Role: analysis"));
     let outcome = client.message();
     assert!(
-        outcome.contains("Version 1 of the roles model is switched on") && outcome.contains("Macro-F1 went from"),
+        outcome.contains("Version 1 of the roles model is switched on")
+            && outcome.contains("Macro-F1 went from"),
         "{outcome}"
     );
     let version = |client: &mut Client, uri: &str| {

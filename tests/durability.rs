@@ -168,5 +168,8 @@ fn a_store_of_format_1_opens_whole_once_its_moved_folder_is_attached() {
     assert_eq!(strings(&versions, "task"), ["roles", "answers"]);
     assert!(versions[0]["active"] == true && versions[1]["active"] == true);
     assert_eq!(json(&["eval", "roles", "clauses.jsonl"])["macro_f1"], 1.0);
-    assert_eq!(strings(&json(&["check", "memo.md", "--threshold", "0.5"]), "code"), ["answer/likely-correct"]);
+    assert_eq!(
+        strings(&json(&["check", "memo.md", "--threshold", "0.5"]), "code"),
+        ["answer/likely-correct"]
+    );
 }

@@ -149,5 +149,5 @@ fn a_document_with_no_answers_needs_no_download() {
     let result =
         run(irac_in(home.path()).current_dir(home.path()).args(["check", "memo.md", "notes.md"]));
     result.assert_fails_with(&["cannot check all of memo.md", "missing.so"]);
-    assert_eq!(result.stdout, "Checked 1 file: no findings.\n");
+    assert_eq!(result.stdout, "Checked 2 files: no findings.\n");
 }

@@ -13,7 +13,7 @@ vim.notify = function(message) table.insert(said, message) end
 vim.lsp.handlers['window/showMessage'] = function(_, shown) table.insert(said, shown.message) end
 
 local function wait(what, is_so)
-  assert(vim.wait(300000, is_so, 20), what .. ' never came: ' .. vim.inspect(said))
+  assert(vim.wait(150000, is_so, 20), what .. ' never came: ' .. vim.inspect(said))
 end
 
 local function hear(words)

@@ -32,12 +32,23 @@ def key(spelling: str) -> str:
 own, variant = set(), set()
 for reporter in (one for same_name in REPORTERS.values() for one in same_name):
     for name, edition in reporter["editions"].items():
-        years = YEARS.get(name) or [edition[end].year if edition[end] else "" for end in ("start", "end")]
-        facts = (name, str(years[0] or 0), str(years[1]), "by-year" if reporter["cite_type"] in BY_YEAR else "")
+        years = YEARS.get(name) or [
+            edition[end].year if edition[end] else "" for end in ("start", "end")
+        ]
+        facts = (
+            name,
+            str(years[0] or 0),
+            str(years[1]),
+            "by-year" if reporter["cite_type"] in BY_YEAR else "",
+        )
         own.add((key(name), *facts))
-        variant |= {(key(other), *facts) for other, meant in reporter["variations"].items() if meant == name}
+        variant |= {
+            (key(other), *facts) for other, meant in reporter["variations"].items() if meant == name
+        }
 
 # "S.C." is South Carolina's reporter, though someone has written it for "S. Ct."
 taken = {row[0] for row in own}
 rows = own | {row for row in variant if row[0] not in taken}
-Path(__file__).with_suffix(".tsv").write_text("".join("\t".join(row) + "\n" for row in sorted(rows)))
+Path(__file__).with_suffix(".tsv").write_text(
+    "".join("\t".join(row) + "\n" for row in sorted(rows))
+)

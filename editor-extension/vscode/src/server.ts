@@ -7,9 +7,12 @@ import {
   ExecuteCommandRequest,
   LanguageClient,
   type LanguageClientOptions,
+  MessageType,
   type ProgressToken,
   type Range,
   RevealOutputChannelOn,
+  ShowMessageNotification,
+  type ShowMessageParams,
   type StaticFeature,
 } from "vscode-languageclient/node";
 
@@ -25,11 +28,12 @@ export interface Progress {
 }
 
 const LANGUAGES = ["markdown", "plaintext"];
+const ONE_LINE = 60;
 
-/** Semantic tokens would displace Markdown's own colours, and cannot tint a background. */
-const TAKES_LABELS: StaticFeature = {
+const EXTRAS: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    capabilities.experimental = { iracLabels: true };
+    // Semantic tokens would displace Markdown's own colours, and cannot tint a background.
+    capabilities.experimental = { iracLabels: true, iracDiagnosticsInHover: true };
   },
   initialize() {},
   getState: () => ({ kind: "static" }),
@@ -48,6 +52,14 @@ function settings(): object {
     answers: { threshold: chosen("answers.threshold"), reading: chosen("answers.reading") },
     roles: { show: chosen("roles.show") },
   };
+}
+
+/** Without a button, VS Code cuts a message off after one line. */
+function show({ type, message }: ShowMessageParams): void {
+  const { showErrorMessage, showWarningMessage, showInformationMessage } = vscode.window;
+  const display =
+    type === MessageType.Error ? showErrorMessage : type === MessageType.Warning ? showWarningMessage : showInformationMessage;
+  void display(message, ...(message.length > ONE_LINE ? ["OK"] : []));
 }
 
 export class Server {
@@ -79,8 +91,9 @@ export class Server {
     // The default is the workspace's folder, where anyone may have planted a program or a library.
     const options = { cwd: this.context.extensionPath };
     this.client = new LanguageClient("irac", "irac", { command, args: ["lsp"], options }, this.options());
-    this.client.registerFeature(TAKES_LABELS);
+    this.client.registerFeature(EXTRAS);
     this.client.onNotification("irac/labels", (labels: Labels) => this.labels.fire(labels));
+    this.client.onNotification(ShowMessageNotification.type, show);
     this.started = this.client.start();
     await this.started;
   }

@@ -19,7 +19,7 @@ test("a lawyer checks a memo, corrects it and retrains", async (context) => {
   const told = (words) => page.locator(".notification-list-item-message", { hasText: words }).first().waitFor();
   const status = page.locator(".statusbar-item", { hasText: "irac:" });
   const legend = page.getByRole("tree", { name: "Sentence Roles" });
-  const warning = page.locator(".squiggly-warning");
+  const warning = page.locator(".squiggly-warning").first();
   const inText = { position: { x: 120, y: 8 } };
 
   async function palette(command) {

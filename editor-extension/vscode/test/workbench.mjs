@@ -57,8 +57,8 @@ export async function openWorkbench(test, files) {
     }
   }
   server.stdout.resume();
-  const page = await browser.newPage({ viewport: { width: 1280, height: 820 }, colorScheme: "light" });
-  page.setDefaultTimeout(Number(process.env.PATIENCE ?? 180_000));
+  const page = await browser.newPage({ viewport: { width: 1280, height: 880 }, colorScheme: "light" });
+  page.setDefaultTimeout(180_000);
   await page.route((url) => url.protocol.startsWith("http") && url.hostname !== "127.0.0.1", (route) => route.abort());
   await page.goto(`${address}?folder=${root}/okafor`);
   return page;

@@ -144,13 +144,17 @@ impl Buffer {
         Some(Location::new(self.uri.clone(), positions.range(&link.target)))
     }
 
-    pub fn hover(&self, position: Position, unit: ColumnUnit) -> Option<Hover> {
+    pub fn hover(&self, position: Position, unit: ColumnUnit, with_marks: bool) -> Option<Hover> {
         let positions = Positions::new(&self.text, unit);
         let offset = positions.offset(position);
         let links = self.links().map(|link| (&link.span, link.explanation.as_str()));
         let labels = self.labels().map(|label| (&label.span, label.explanation.as_str()));
-        let all =
-            self.marks().map(|mark| (&mark.span, mark.hover.as_str())).chain(links).chain(labels);
+        let all = self
+            .marks()
+            .filter(|_| with_marks)
+            .map(|mark| (&mark.span, mark.hover.as_str()))
+            .chain(links)
+            .chain(labels);
         let (spans, texts): (Vec<&Span>, Vec<&str>) =
             all.filter(|(span, _)| span.contains(&offset)).unzip();
         Some(Hover {

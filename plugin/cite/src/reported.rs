@@ -192,7 +192,7 @@ pub fn citation<'a>(before: &Text<'a>, rest: &Text<'a>) -> Option<Citation<'a>> 
     let (mut date_before, mut docket) = (None, None);
     match before.as_str().trim_end().trim_end_matches(',') {
         ending if ending.ends_with("supra") => {
-            drop(strip(&mut before, pattern!(r" ?(supra),? ?$")))
+            _ = strip(&mut before, pattern!(r" ?(supra),? ?$"))
         }
         ending if ending.ends_with(')') => {
             date_before = strip(&mut before, pattern!(r" \(([^()]*\b\d{4})\),? ?$"))

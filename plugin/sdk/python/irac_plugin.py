@@ -51,7 +51,9 @@ def _reported(export: Callable[..., Any]) -> Callable[..., Any]:
         except Exception as error:
             # A full traceback would read the source files, and there are none.
             frames = traceback.walk_tb(error.__traceback__)
-            places = [f"{frame.f_code.co_filename.rsplit('/')[-1]}:{line}" for frame, line in frames]
+            places = [
+                f"{frame.f_code.co_filename.rsplit('/')[-1]}:{line}" for frame, line in frames
+            ]
             host.panic(f"{error!r} at {', '.join(places[:0:-1])}")
             raise
 
@@ -112,7 +114,11 @@ def setting(name: str) -> Any:
 
 def running_text(document: Document) -> list[Block]:
     """The blocks that a reader reads: no page numbers, tables of contents or code."""
-    skipped = (documents.BlockKind_PageNumber, documents.BlockKind_Contents, documents.BlockKind_Code)
+    skipped = (
+        documents.BlockKind_PageNumber,
+        documents.BlockKind_Contents,
+        documents.BlockKind_Code,
+    )
     return [block for block in document.blocks if not isinstance(block.kind, skipped)]
 
 
@@ -133,7 +139,11 @@ def source(block: Block, start: int, end: int) -> Span:
 
 
 def finding(
-    span: Span, code: str, message: str, severity: Severity = Severity.INFORMATION, fix: str | None = None
+    span: Span,
+    code: str,
+    message: str,
+    severity: Severity = Severity.INFORMATION,
+    fix: str | None = None,
 ) -> Finding:
     """`fix` is what a quick fix puts in the place of the marked words."""
     fixes = [] if fix is None else [Fix(f"Change to “{fix}”", [Edit(span, fix)])]

@@ -28,9 +28,10 @@ local function absolute(file) return vim.fn.fnamemodify(file, ':p') end
 
 local function status()
   runner()('status', nil, function(found)
-    local function named(used) return used.model .. (used.version and ', version ' .. used.version or '') end
+    local function given(value) return value ~= vim.NIL and value or nil end
+    local function named(used) return used.model .. (given(used.version) and ', version ' .. used.version or '') end
     local lines = 'Answers: %s\nRoles: %s\nDevice: %s\nMatter: %s\nCorrections: %d'
-    local device, matter = found.device or 'not chosen yet', found.matter or 'none'
+    local device, matter = given(found.device) or 'not chosen yet', given(found.matter) or 'none'
     vim.notify(lines:format(named(found.answers), named(found.roles), device, matter, found.corrections))
   end)
 end

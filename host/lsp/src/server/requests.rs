@@ -50,7 +50,11 @@ impl Server {
             requests::HoverRequest::METHOD => from_value(request.params).map(
                 |HoverParams { text_document_position_params: at, .. }| {
                     let buffer = self.buffers.get(at.text_document.uri.as_str());
-                    Some(json!(buffer.and_then(|buffer| buffer.hover(at.position, self.unit))))
+                    Some(json!(buffer.and_then(|buffer| buffer.hover(
+                        at.position,
+                        self.unit,
+                        !self.client_is.showing_marks_in_hover
+                    ))))
                 },
             ),
             requests::GotoDefinition::METHOD => {
