@@ -151,9 +151,12 @@ fn document(path: &Path) -> Result<()> {
     let (parse, _) = timed(irac()?.arg("parse").arg(path))?;
     let (check, _) = timed(irac()?.arg("check").arg(path))?;
 
-    let matter = tempfile::tempdir()?;
+    // Marks on citations come sooner, and would hide the wait for those on answers.
+    let (matter, others) =
+        (tempfile::tempdir()?, json!({ "irac": { "codes": { "citation": "off" } } }));
     let uri = url::Url::from_file_path(matter.path().join("document")).ok().context("no URI")?;
     let (uri, mut client) = (uri.as_str(), Client::start(&mut irac()?, json!({})));
+    client.notify("workspace/didChangeConfiguration", json!({ "settings": others }));
     let about = json!({ "textDocument": { "uri": uri } });
     // The request waits until the labels are fresh.
     let tokens =

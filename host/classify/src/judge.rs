@@ -18,6 +18,9 @@ use crate::{
 /// Told how much of how much is done. An error cancels the rest.
 pub type OnProgress<'a> = &'a dyn Fn(usize, usize) -> Result<()>;
 
+/// A score, and the vector whose product with an adjustment would be added to it.
+pub type Adjustable = (f32, Vec<f32>);
+
 pub struct Judge<'a> {
     pub model: &'a Entailment,
     pub reading: Reading,
@@ -72,13 +75,12 @@ impl Judge<'_> {
         ))
     }
 
-    /// For each candidate that says something itself, read as in training: its score with no
-    /// adjustment, and the vector whose product with an adjustment would be added to that.
+    /// For each candidate that says something itself, read as in training.
     pub fn last_layer(
         &self,
         docket: &Docket,
         on_progress: OnProgress,
-    ) -> Result<Vec<Option<(f32, Vec<f32>)>>> {
+    ) -> Result<Vec<Option<Adjustable>>> {
         let Entailment { tokenizer, encoder, .. } = self.model;
         let plans = plans(
             docket,

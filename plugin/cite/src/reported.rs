@@ -191,9 +191,7 @@ pub fn citation<'a>(before: &Text<'a>, rest: &Text<'a>) -> Option<Citation<'a>> 
     let (mut before, series) = (before.clone(), key(first.reporter.as_str()));
     let (mut date_before, mut docket) = (None, None);
     match before.as_str().trim_end().trim_end_matches(',') {
-        ending if ending.ends_with("supra") => {
-            _ = strip(&mut before, pattern!(r" ?(supra),? ?$"))
-        }
+        ending if ending.ends_with("supra") => _ = strip(&mut before, pattern!(r" ?(supra),? ?$")),
         ending if ending.ends_with(')') => {
             date_before = strip(&mut before, pattern!(r" \(([^()]*\b\d{4})\),? ?$"))
         }

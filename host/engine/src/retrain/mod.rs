@@ -18,9 +18,9 @@ const HELD_OUT_STRIDE: u8 = 5;
 /// With fewer corrections, all are learned.
 const FEWEST_TO_HOLD_OUT: usize = 10;
 /// The old model got the corrections wrong, so gains there are cheap. They may not cost more than this elsewhere.
-const LARGEST_FALL: f64 = 0.05;
-/// Two runs that differ only in their seed differ by this much.
-const CHANCE: f64 = 0.015;
+const LARGEST_FALL: f64 = 0.03;
+/// Over the root of the number of examples, it is how far two runs differ by chance.
+const CHANCE: f64 = 0.35;
 
 const GROUPS: [&str; 2] = ["held-out corrections", "starter examples"];
 
@@ -41,6 +41,7 @@ pub struct Retraining<'a> {
 
 struct Comparison {
     examples: String,
+    count: usize,
     /// Macro-F1.
     old: f64,
     new: f64,
@@ -53,8 +54,11 @@ pub struct Outcome {
 }
 
 fn is_worse(comparisons: &[Comparison]) -> bool {
-    let gains = comparisons.iter().map(|comparison| comparison.new - comparison.old);
-    gains.clone().sum::<f64>() < -CHANCE || gains.into_iter().any(|gain| gain < -LARGEST_FALL)
+    let gains = comparisons.iter().map(|Comparison { count, old, new, .. }| {
+        let chance = CHANCE / (*count as f64).sqrt();
+        new - old - (new - old).clamp(-chance, chance)
+    });
+    gains.clone().sum::<f64>() < 0.0 || gains.into_iter().any(|gain| gain < -LARGEST_FALL)
 }
 
 impl fmt::Display for Outcome {
@@ -72,8 +76,8 @@ impl fmt::Display for Outcome {
 }
 
 fn figures(comparisons: &[Comparison]) -> String {
-    let each = comparisons.iter().map(|Comparison { examples, old, new }| {
-        format!("from {old:.3} to {new:.3} on {examples}")
+    let each = comparisons.iter().map(|Comparison { examples, count, old, new }| {
+        format!("from {old:.3} to {new:.3} on {count} {examples}")
     });
     format!("Macro-F1 went {}", each.collect::<Vec<_>>().join(", and "))
 }
@@ -141,7 +145,8 @@ impl Retraining<'_> {
             };
             if count > 0 {
                 comparisons.push(Comparison {
-                    examples: format!("{count} {name}"),
+                    examples: name.into(),
+                    count,
                     old: self.score(&examples, &old)?,
                     new: self.score(&examples, &new)?,
                 });
@@ -212,8 +217,12 @@ mod tests {
     #[test]
     fn a_version_is_worse_if_it_loses_overall_or_badly_anywhere() {
         let worse = |gains: &[f64]| {
-            let comparison =
-                |gain: &f64| Comparison { examples: String::new(), old: 0.5, new: 0.5 + gain };
+            let comparison = |gain: &f64| Comparison {
+                examples: String::new(),
+                count: 600,
+                old: 0.5,
+                new: 0.5 + gain,
+            };
             is_worse(&gains.iter().map(comparison).collect::<Vec<_>>())
         };
         assert!(!worse(&[-0.01]) && !worse(&[0.3, -0.04]));
