@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use irac_sandbox::{Host, Span, answers, models::Guess, roles::Role, settings::Value};
+use irac_sandbox::{Host, Span, answers, authorities::{Hit, Paragraph, Source}, models::Guess, roles::Role, settings::Value};
 
 pub struct Asked {
     pub question: String,
@@ -51,6 +51,18 @@ impl Host for Recorder {
 
     fn classify(&self, _: &str, _: Vec<Vec<String>>) -> anyhow::Result<Vec<Vec<Guess>>> {
         anyhow::bail!("there is no model here")
+    }
+
+    fn sources(&self) -> anyhow::Result<Option<Vec<Source>>> {
+        Ok(None)
+    }
+
+    fn read(&self, _: u32, _: u32, _: u32) -> anyhow::Result<Vec<Paragraph>> {
+        Ok(Vec::new())
+    }
+
+    fn search(&self, _: &str, _: u32) -> anyhow::Result<Vec<Hit>> {
+        Ok(Vec::new())
     }
 
     fn setting(&self, _: &str) -> Option<Value> {

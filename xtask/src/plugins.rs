@@ -8,7 +8,7 @@ use wit_component::ComponentEncoder;
 
 use crate::root;
 
-const PLUGINS: [&str; 5] = ["answers", "citations", "misbehaving", "roles", "structure"];
+const PLUGINS: [&str; 6] = ["answers", "citations", "misbehaving", "roles", "structure", "support"];
 const TARGET: &str = "wasm32-unknown-unknown";
 const STAMP: &str = "plugin/built/sources.sha256";
 

@@ -23,6 +23,7 @@ pub use corrections::{CorrectedAnswer, apply_corrections};
 pub use entailment::{Entailment, Labels};
 pub use judge::{Judge, OnProgress, training_pairs};
 pub use reading::Reading;
+pub use search::telling_words;
 pub use trained::{Adjusted, Task, Trained};
 
 pub const DEFAULT_THRESHOLD: f32 = 0.7;

@@ -25,14 +25,16 @@ static STOP_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
 /// Ordered, so that sums over terms come out the same in every run.
 pub type Terms = BTreeSet<String>;
 
+/// In lower case, without those that every text has.
+pub fn telling_words(text: &str) -> Vec<String> {
+    let text = typed(text);
+    let words = text.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
+    words.filter(|word| !word.is_empty() && !STOP_WORDS.contains(word.as_str())).collect()
+}
+
 fn stems(text: &str) -> impl Iterator<Item = String> {
     let stemmer = Stemmer::create(Algorithm::English);
-    let words: Vec<String> =
-        typed(text).split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase).collect();
-    words
-        .into_iter()
-        .filter(|word| !word.is_empty() && !STOP_WORDS.contains(word.as_str()))
-        .map(move |word| stemmer.stem(&word).into_owned())
+    telling_words(text).into_iter().map(move |word| stemmer.stem(&word).into_owned())
 }
 
 pub fn terms(text: &str) -> Terms {

@@ -115,7 +115,7 @@ fn run(Cli { command, options }: Cli) -> Result<Outcome> {
         Command::Report { name, arguments } => {
             commands::report::run(&name, arguments, home, &flags)?
         }
-        Command::Parse(arguments) => parse::run(arguments)?,
+        Command::Parse(arguments) => parse::run(arguments, &flags)?,
         Command::Predict(arguments) => predict::run(arguments, home, &flags)?,
         Command::Eval(arguments) => eval::run(arguments, home, &flags)?,
         Command::Train(arguments) => train::run(*arguments, home, &flags)?,

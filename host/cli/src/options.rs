@@ -9,7 +9,8 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use irac_classify::Task;
-use irac_engine::{AnswerLayer, Device, Home, Layer, Matter, Reading, Settings};
+use irac_document::{Document, Encoding};
+use irac_engine::{AnswerLayer, Device, Home, Layer, Matter, Reading, Settings, read_document, scanned_warning};
 use strum::VariantNames;
 
 use crate::terminal;
@@ -32,6 +33,9 @@ pub struct Options {
     /// Whose corrections and models to use [default: the file's matter, or the current folder's]
     #[arg(long, global = true, value_name = "DIR")]
     matter: Option<PathBuf>,
+    /// Of a text file that is not Unicode, such as windows-1252 for Word's Plain Text
+    #[arg(long, global = true, value_parser = |name: &str| Encoding::for_label_no_replacement(name.as_bytes()).ok_or("there is no such encoding"))]
+    encoding: Option<&'static Encoding>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -50,7 +54,7 @@ where
 impl Options {
     /// A model is for the command's `task` if it has one, or else for the task that it was trained for.
     pub fn into_flags(self, task: Option<Task>) -> Result<Flags> {
-        let Self { device, model: models, reading, threshold, matter } = self;
+        let Self { device, model: models, reading, threshold, matter, encoding } = self;
         let mut layer = Layer {
             device,
             answers: AnswerLayer { model: None, reading, threshold },
@@ -64,7 +68,7 @@ impl Options {
                 };
             ensure!(slot.replace(model).is_none(), "--model names two models for one task");
         }
-        Ok(Flags { layer: layer.anchored(&env::current_dir()?), matter })
+        Ok(Flags { layer: layer.anchored(&env::current_dir()?), matter, encoding })
     }
 }
 
@@ -72,9 +76,16 @@ impl Options {
 pub struct Flags {
     pub layer: Layer,
     matter: Option<PathBuf>,
+    encoding: Option<&'static Encoding>,
 }
 
 impl Flags {
+    pub fn document(&self, file: &Path) -> Result<Document> {
+        let document = read_document(file, self.encoding)?;
+        scanned_warning(file, &document).inspect(|warning| terminal::warning(warning));
+        Ok(document)
+    }
+
     /// The one that `--matter` names, else the `file`'s, else the current folder's.
     pub fn matter(&self, home: &Home, file: Option<&Path>) -> Result<Matter> {
         match (&self.matter, file) {

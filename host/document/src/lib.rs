@@ -1,12 +1,16 @@
 //! Bytes to blocks and legal sentences, each mapped back to its source. Does no I/O.
 
 mod abbreviations;
+mod assembler;
 mod blocks;
+mod docx;
+mod file;
 mod layout;
 mod line;
 mod line_index;
 mod markdown;
 mod marker;
+mod pdf;
 mod prose;
 mod sentences;
 
@@ -15,6 +19,9 @@ use std::{ops::Range, path::Path};
 use anyhow::{Result, ensure};
 
 pub use blocks::{Block, BlockKind, Sentence};
+pub use docx::{Comment, annotate};
+pub use encoding_rs::Encoding;
+pub use file::{Container, MAX_FILE_BYTES, decode};
 pub use line_index::{ColumnUnit, LineIndex, Position};
 pub use prose::{Piece, Prose};
 pub use sentences::split_sentences;
@@ -40,35 +47,49 @@ impl Format {
     }
 }
 
-/// UTF-8, or UTF-16 with a byte-order mark. The mark is dropped.
-pub fn decode(bytes: &[u8]) -> Result<String> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    ensure!(
-        !malformed && !text.contains('\0'),
-        "it is not UTF-8 text: save it as UTF-8 and try again"
-    );
-    Ok(text.into_owned())
+/// Of a PDF. It lasts until the next one starts.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub struct Page {
+    /// In the text.
+    pub start: usize,
+    /// From 1, as a viewer counts.
+    pub number: u32,
+    /// In its running head or foot.
+    pub printed: Option<u32>,
 }
 
 #[derive(Debug)]
 pub struct Document {
+    /// A text file's own content. Of any other file, its paragraphs and then its footnotes.
     pub text: String,
     pub blocks: Vec<Block>,
+    pub pages: Vec<Page>,
+    /// Those with no text to read, which nothing has checked.
+    pub scanned_pages: Vec<u32>,
 }
 
 impl Document {
     pub fn parse(text: String, format: Format) -> Result<Self> {
+        let lines = |text: &str| match format {
+            Format::Markdown => markdown::lines(text),
+            Format::PlainText => line::plain_lines(text, line::after_byte_order_mark(text)),
+        };
+        Self::of_lines(text, lines, format)
+    }
+
+    fn of_lines(text: String, lines: impl FnOnce(&str) -> Vec<line::Line>, format: Format) -> Result<Self> {
         ensure!(
             text.len() <= MAX_DOCUMENT_BYTES,
             "it is larger than {} MiB: split it into parts",
             MAX_DOCUMENT_BYTES >> 20
         );
-        let lines = match format {
-            Format::Markdown => markdown::lines(&text),
-            Format::PlainText => line::plain_lines(&text, line::after_byte_order_mark(&text)),
-        };
+        let lines = lines(&text);
         let blocks = blocks::build(&lines, layout::group(&lines, format));
-        Ok(Self { text, blocks })
+        Ok(Self { text, blocks, pages: Vec::new(), scanned_pages: Vec::new() })
+    }
+
+    pub fn page_at(&self, offset: usize) -> Option<Page> {
+        self.pages[..self.pages.partition_point(|page| page.start <= offset)].last().copied()
     }
 
     pub fn sentences(&self) -> impl Iterator<Item = (&Block, &Sentence)> {

@@ -45,8 +45,7 @@ impl Line {
     pub fn is_page_number(&self) -> bool {
         self.kind.is_none()
             && self.list_marker.is_none()
-            && self.text().len() < 20
-            && PAGE_NUMBER.is_match(self.text())
+            && is_page_number(self.text())
     }
 
     /// Ends in a row of dots and a page number, as in a table of contents.
@@ -69,6 +68,10 @@ impl Line {
             || last == "v."
             || is_minor_word(&last)
     }
+}
+
+pub fn is_page_number(text: &str) -> bool {
+ text.len() < 20 && PAGE_NUMBER.is_match(text)
 }
 
 fn is_minor_word(word: &str) -> bool {

@@ -54,8 +54,13 @@ impl<'a> LineIndex<'a> {
         Self { text, lines: line_spans(text), last: Cell::new((0, ColumnUnit::Byte, 0)) }
     }
 
+    /// From 0.
+    pub fn line(&self, offset: usize) -> usize {
+        self.lines.partition_point(|line| line.start <= offset) - 1
+    }
+
     pub fn position(&self, offset: usize, unit: ColumnUnit) -> Position {
-        let line = self.lines.partition_point(|line| line.start <= offset) - 1;
+        let line = self.line(offset);
         let (start, offset) = (self.lines[line].start, offset.min(self.lines[line].end));
         let width = |span: Span| {
             self.text[span].chars().map(|character| unit.width(character)).sum::<usize>()

@@ -83,6 +83,11 @@ impl Prose {
 
     /// The prose that came from `source`.
     pub(crate) fn within_source(&self, source: &Span) -> &str {
+        &self.text[self.part_from(source)]
+    }
+
+    /// Where that lies in the prose.
+    pub fn part_from(&self, source: &Span) -> Span {
         let offset = |at: usize| {
             let index = self.pieces.partition_point(|piece| piece.source.end <= at);
             self.pieces.get(index).map_or(self.text.len(), |piece| {
@@ -90,7 +95,7 @@ impl Prose {
                 piece.at + if verbatim { at.saturating_sub(piece.source.start) } else { 0 }
             })
         };
-        self.text.get(offset(source.start)..offset(source.end)).unwrap_or_default()
+        Some(offset(source.start)..offset(source.end)).filter(|part| self.text.get(part.clone()).is_some()).unwrap_or_default()
     }
 
     fn piece_at(&self, at: usize) -> usize {

@@ -137,9 +137,9 @@ fn tables_of_contents() {
 
 #[test]
 fn decoding_and_limits() {
-    assert_eq!(decode(b"\xef\xbb\xbfA").unwrap(), "A");
-    assert_eq!(decode(b"\xff\xfeA\0\xa7\0").unwrap(), "A§");
-    assert!(decode(b"\xa7 1332").is_err());
+    assert_eq!(decode(b"\xef\xbb\xbfA", None).unwrap(), "A");
+    assert_eq!(decode(b"\xff\xfeA\0\xa7\0", None).unwrap(), "A§");
+    assert!(decode(b"\xa7 1332", None).is_err());
     assert!(Document::parse(" ".repeat(MAX_DOCUMENT_BYTES + 1), Format::PlainText).is_err());
 }
 

@@ -29,6 +29,8 @@ pub struct Engine {
     named: Loaded<Labeller>,
     /// Two plugins often ask about the same sentences at once, and the second finds them cached.
     labelling: Mutex<()>,
+    /// Likewise for new files among the authorities.
+    pub(crate) indexing: Mutex<()>,
     device_in_use: Mutex<Option<Device>>,
 }
 
@@ -47,7 +49,7 @@ impl Engine {
             answers: Loaded::default(),
             roles: Loaded::default(),
             named: Loaded::default(),
-            labelling: Mutex::default(),
+            labelling: Mutex::default(), indexing: Mutex::default(),
             device_in_use: Mutex::default(),
         }))
     }

@@ -1,11 +1,12 @@
 //! A plugin's finding, as editors and reports get it.
 
-use irac_document::{Document, Span};
+use irac_document::{Document, LineIndex, Span};
 use irac_sandbox as sandbox;
 use irac_store::Correction;
+use itertools::Itertools;
 use serde::Serialize;
 
-use crate::Subject;
+use crate::{Subject, authorities::Quotation};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -40,17 +41,11 @@ pub struct Finding {
     pub message: String,
     pub probability: Option<f32>,
     pub evidence: Vec<Span>,
+    /// Evidence in the authorities.
+    pub sources: Vec<Quotation>,
     pub related: Vec<Related>,
     pub fixes: Vec<Fix>,
     pub subject: Option<Subject>,
-}
-
-/// A place that a finding points to, in words fit to quote.
-#[derive(PartialEq)]
-pub struct Note<'a> {
-    pub label: &'a str,
-    pub span: Span,
-    pub words: String,
 }
 
 const EVIDENCE_LABEL: &str = "Passage";
@@ -77,23 +72,25 @@ impl Finding {
         related.chain(self.evidence.iter().map(|span| (EVIDENCE_LABEL, span)))
     }
 
-    /// The places, with those that share a label joined into one quotation.
-    pub fn notes(&self, document: &Document) -> Vec<Note<'_>> {
-        let mut notes: Vec<Note> = Vec::new();
-        for (label, span) in self.places() {
-            let words = document.words(span);
-            match notes.last_mut().filter(|last| last.label == label) {
-                Some(last) => last.words += &format!(" … {words}"),
-                None => notes.push(Note { label, span: span.clone(), words }),
-            }
-        }
-        notes
+    /// Those places and then its sources, each as a title and its words. Neighbours that are alike are
+    /// joined. With an `index`, a title gives the line, or in a PDF the page.
+    pub fn quoted(&self, document: &Document, index: Option<&LineIndex>) -> Vec<(String, String)> {
+        let places = self.places().map(|(label, span)| {
+            let line = index.map(|index| format!("line {}", index.line(span.start) + 1));
+            let place = document.page_at(span.start).map(|page| format!("page {}", page.number)).or(line);
+            ((Some(label), None), place.map_or(label.into(), |place| format!("{label} ({place})")), document.words(span))
+        });
+        let sources = self.sources.iter().map(|one| ((None, Some(&one.file)), one.place(), one.words.clone()));
+        let joined = places.chain(sources).coalesce(|one, next| {
+            if one.0 == next.0 { Ok((one.0, one.1, format!("{} … {}", one.2, next.2))) } else { Err((one, next)) }
+        });
+        joined.map(|(_, title, words)| (title, words)).collect()
     }
 
-    pub(crate) fn new(plugin: &str, finding: sandbox::Finding, subjects: &[Subject]) -> Self {
+    pub(crate) fn new(plugin: &str, finding: sandbox::Finding, sources: Vec<Quotation>, subjects: &[Subject]) -> Self {
         Self {
             plugin: plugin.into(),
-            code: finding.code,
+            code: finding.code, sources,
             subject: finding.subject.map(|at| subjects[at as usize].clone()),
             severity: match finding.severity {
                 sandbox::Severity::Error => Severity::Error,

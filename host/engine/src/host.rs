@@ -7,10 +7,10 @@ use std::{
 
 use anyhow::{Context, Result};
 use irac_classify::{Candidate, Docket, Judgement, Question, Verdict};
-use irac_sandbox::{Host, answers as wit, models::Guess, roles, settings::Value};
+use irac_sandbox::{Host, answers as wit, authorities::{Hit, Paragraph, Source}, models::Guess, roles, settings::Value};
 
 use crate::{
-    Cancelled, Engine, Settings, Watch,
+    Cancelled, Engine, Settings, Watch, authorities::Authorities,
     plugins::{MODELS, Origin},
 };
 
@@ -39,9 +39,26 @@ pub struct PluginHost {
     pub settings: Settings,
     pub watch: Arc<dyn Watch>,
     pub subjects: Mutex<Vec<Subject>>,
+    /// Opened when the plugin first asks.
+    pub authorities: Mutex<Option<Option<Authorities>>>,
 }
 
 impl PluginHost {
+    /// None if the matter has none.
+    pub fn with_authorities<T>(&self, work: impl FnOnce(&Authorities) -> Result<T>) -> Result<Option<T>> {
+        let mut opened = self.authorities.lock().unwrap_or_else(PoisonError::into_inner);
+        if opened.is_none() {
+            let _turn = self.engine.indexing.lock().unwrap_or_else(PoisonError::into_inner);
+            let open = |matter| Authorities::open(matter, self.settings.file.as_deref(), &*self.watch);
+            *opened = Some(self.settings.matter.as_ref().map(open).transpose()?.flatten());
+        }
+        opened.iter().flatten().next().map(work).transpose()
+    }
+
+    pub fn take_subjects(&self) -> Vec<Subject> {
+        std::mem::take(&mut self.subjects.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     fn number(&self, subject: Subject) -> u32 {
         let mut subjects = self.subjects.lock().unwrap_or_else(PoisonError::into_inner);
         subjects.push(subject);
@@ -117,6 +134,18 @@ impl Host for PluginHost {
             probability: role.probability,
         };
         Ok(labelled.into_iter().map(|roles| roles.into_iter().map(guess).collect()).collect())
+    }
+
+    fn sources(&self) -> Result<Option<Vec<Source>>> {
+        self.with_authorities(|all| Ok(all.sources()))
+    }
+
+    fn read(&self, source: u32, first: u32, count: u32) -> Result<Vec<Paragraph>> {
+        Ok(self.with_authorities(|all| all.read(source, first, count))?.unwrap_or_default())
+    }
+
+    fn search(&self, query: &str, limit: u32) -> Result<Vec<Hit>> {
+        Ok(self.with_authorities(|all| all.search(query, limit))?.unwrap_or_default())
     }
 
     fn setting(&self, name: &str) -> Option<Value> {

@@ -2,6 +2,7 @@
 
 mod annotation;
 mod answers;
+pub mod authorities;
 mod codes;
 mod engine;
 mod fetch;
@@ -26,7 +27,7 @@ mod watch;
 pub use annotation::{Annotations, Label, Section, Tone};
 pub use answers::{answer_checkpoint, calibrate};
 pub use engine::{Engine, Labelled};
-pub use finding::{Finding, Fix, Note, Related, Severity};
+pub use finding::{Finding, Fix, Related, Severity};
 pub use home::Home;
 pub use host::Subject;
 pub use hub::Model;
@@ -39,5 +40,5 @@ pub use roles::RoleFiles;
 pub use run::{Report, Run};
 pub use runtime::RuntimeFiles;
 pub use settings::{AnswerLayer, Layer, RoleLayer, SETTINGS_FILE, Settings};
-pub use source::{read_data, read_document, read_text};
+pub use source::{read_bytes, read_data, read_document, read_text, scanned_warning};
 pub use watch::{Cancelled, Progress, Task, TrainingReport, Unwatched, Watch};

@@ -14,11 +14,12 @@ use irac_sandbox::{Limits, Plugin, Sandbox};
 
 use crate::{Home, create_private};
 
-const BUNDLED: [(&str, &[u8]); 4] = [
+const BUNDLED: [(&str, &[u8]); 5] = [
     ("answers", include_bytes!("../../../plugin/built/answers.wasm")),
     ("citations", include_bytes!("../../../plugin/built/citations.wasm")),
     ("roles", include_bytes!("../../../plugin/built/roles.wasm")),
     ("structure", include_bytes!("../../../plugin/built/structure.wasm")),
+    ("support", include_bytes!("../../../plugin/built/support.wasm")),
 ];
 const COMPONENT: &str = "plugin.wasm";
 /// In the place of a component, it holds the path of one that its author is working on.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use irac_document::{ColumnUnit, Document, LineIndex, Span};
+use irac_document::{Document, LineIndex, Span};
 use irac_sandbox::{
     Offer,
     navigation::{Entry, Field, Mention},
@@ -90,18 +90,22 @@ impl Table<'_> {
 
     pub fn text(&self) -> String {
         let index = LineIndex::new(&self.document.text);
+        let unit = if self.document.pages.is_empty() { "line" } else { "page" };
         let mut text = self.title.clone()
             + if self.entries.is_empty() { "\n\nNothing was found.\n" } else { "\n" };
         for alike in self.entries.chunk_by(|one, next| one.group == next.group) {
             text += &format!("\n{}\n", alike[0].group);
             for Entry { title, mentions, .. } in alike {
                 let lines = mentions.iter().map(|mention| {
-                    index.position(mention.span.start as usize, ColumnUnit::Byte).line + 1
+                    {
+                    let at = mention.span.start as usize;
+                    self.document.page_at(at).map_or(index.line(at) + 1, |page| page.number as usize)
+                }
                 });
-                text += &match &lines.dedup().collect_vec()[..] {
+                text += &match &lines.sorted().dedup().collect_vec()[..] {
                     [] => format!("  {title}\n"),
-                    [line] => format!("  {title} .... line {line}\n"),
-                    lines => format!("  {title} .... lines {}\n", lines.iter().join(", ")),
+                    [line] => format!("  {title} .... {unit} {line}\n"),
+                    lines => format!("  {title} .... {unit}s {}\n", lines.iter().join(", ")),
                 };
             }
         }

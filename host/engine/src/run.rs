@@ -1,13 +1,13 @@
 //! Runs one plugin on one document. A plugin that fails takes no other's results with it.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use irac_document::Document;
 use irac_sandbox::{Failure, Host, Plugin, navigation};
 
 use crate::{
-    Annotations, Engine, Finding, Settings, Subject, Watch,
+    Annotations, Engine, Finding, Settings, Watch,
     codes::{self, Level},
     host::PluginHost,
     plugin_settings,
@@ -48,11 +48,17 @@ impl Run<'_> {
         if plugin.component.description.codes.iter().all(is_off) {
             return Ok(Report::default());
         }
-        let (found, subjects) = self.call(|plugin, host| plugin.check(document, host))?;
-        let mut findings: Vec<Finding> = found
-            .into_iter()
-            .map(|finding| Finding::new(plugin.name(), finding, &subjects))
-            .collect();
+        let (found, host) = self.call(|plugin, host| plugin.check(document, host))?;
+        let subjects = host.take_subjects();
+        let finding = |found: irac_sandbox::Finding| {
+            let quoted = |excerpt| {
+                let quotation = host.with_authorities(|all| Ok(all.quotation(excerpt)))?.flatten();
+                quotation.with_context(|| format!("the plugin {} quoted words that the authorities do not have", plugin.name()))
+            };
+            let sources = found.sources.iter().map(quoted).collect::<Result<_>>()?;
+            Ok(Finding::new(plugin.name(), found, sources, &subjects))
+        };
+        let mut findings = found.into_iter().map(finding).collect::<Result<Vec<_>>>()?;
         findings.sort_by_key(|finding| (finding.span.start, finding.span.end));
         let (hidden, shown) =
             (codes::apply(&settings.rules, document, &mut findings), findings.len());
@@ -61,9 +67,9 @@ impl Run<'_> {
     }
 
     pub fn annotate(&self) -> Result<Annotations> {
-        let (annotations, subjects) =
+        let (annotations, host) =
             self.call(|plugin, host| plugin.annotate(self.document, host))?;
-        Ok(Annotations::new(self.plugin.name(), annotations, &subjects))
+        Ok(Annotations::new(self.plugin.name(), annotations, &host.take_subjects()))
     }
 
     pub fn links(&self) -> Result<Vec<navigation::Link>> {
@@ -103,7 +109,7 @@ impl Run<'_> {
     fn call<T>(
         &self,
         export: impl FnOnce(&Plugin, Arc<dyn Host>) -> Result<T, Failure>,
-    ) -> Result<(T, Vec<Subject>)> {
+    ) -> Result<(T, Arc<PluginHost>)> {
         let LoadedPlugin { component, origin, .. } = self.plugin;
         let name = self.plugin.name();
         let host = Arc::new(PluginHost {
@@ -113,7 +119,7 @@ impl Run<'_> {
             values: plugin_settings::values(&component.description, self.settings)?,
             settings: self.settings.clone(),
             watch: self.watch.clone(),
-            subjects: Mutex::default(),
+            subjects: Mutex::default(), authorities: Mutex::default(),
         });
         let result = export(component, host.clone()).map_err(|failure| match failure {
             Failure::Host(error) => error,
@@ -122,9 +128,6 @@ impl Run<'_> {
             }
             failure => anyhow!("the plugin {name} was stopped: {failure}"),
         })?;
-        Ok((
-            result,
-            std::mem::take(&mut host.subjects.lock().unwrap_or_else(PoisonError::into_inner)),
-        ))
+        Ok((result, host))
     }
 }

@@ -22,7 +22,7 @@ use crate::{
 pub const SETTINGS_FILE: &str = "irac.toml";
 const MAX_SETTINGS_BYTES: usize = 1 << 20;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Settings {
     pub device: Device,
     /// Another copy of ONNX Runtime's library.
@@ -35,12 +35,16 @@ pub struct Settings {
     pub reading: Option<Reading>,
     pub threshold: f32,
     pub shows_roles: bool,
-    pub(crate) rules: Vec<Rule>,
-    pub(crate) plugins: PluginSettings,
+    pub rules: Vec<Rule>,
+    pub plugins: PluginSettings,
     /// The folders of the models that plugins may ask for, by name.
-    pub(crate) models: BTreeMap<String, PathBuf>,
+    pub models: BTreeMap<String, PathBuf>,
     /// The matter's, the oldest first.
     pub corrections: Arc<[Correction]>,
+    /// Whose authorities are read.
+    pub matter: Option<Matter>,
+    /// The file that is being checked, which is no authority for itself.
+    pub file: Option<PathBuf>,
     /// A warning for the user, if the matter's file set what it may not.
     pub ignored: Option<String>,
 }
@@ -92,7 +96,7 @@ impl Default for Settings {
             plugins: BTreeMap::new(),
             models: BTreeMap::new(),
             corrections: [].into(),
-            ignored: None,
+            matter: None, file: None, ignored: None,
         }
     }
 }
@@ -100,7 +104,7 @@ impl Default for Settings {
 impl Settings {
     /// An untitled buffer has no matter. The last override wins.
     pub fn load(home: &Home, matter: Option<&Matter>, overrides: &[&Layer]) -> Result<Self> {
-        let mut settings = Self::default();
+        let mut settings = Self { matter: matter.cloned(), ..Self::default() };
         let in_file = |path: &Path| format!("wrong setting in {}", path.display());
         if home.settings_file.exists() {
             let path = &home.settings_file;

@@ -13,6 +13,7 @@ pub enum Task<'a> {
     FitRoles(&'a str),
     Judge,
     Label,
+    Index,
 }
 
 impl Task<'_> {
@@ -29,6 +30,7 @@ impl fmt::Display for Task<'_> {
             Self::Load(name) => write!(formatter, "Loading {name}"),
             Self::Calibrate(name) => write!(formatter, "Calibrating {name}"),
             Self::FitRoles(name) => write!(formatter, "Fitting the role head on {name}"),
+            Self::Index => write!(formatter, "Indexing the authorities"),
             Self::Label => write!(formatter, "Labelling roles"),
             Self::Judge => write!(formatter, "Checking answers"),
         }

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use irac_document::{ColumnUnit, Document, LineIndex, Span};
-use irac_engine::{Correction, Finding, Fix, Severity, Subject};
+use irac_engine::{Correction, Finding, Fix, Severity, Subject, authorities::Quotation};
 use lsp_types::{
     Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, NumberOrString,
     Position, Range, Uri,
@@ -52,6 +52,8 @@ pub struct Mark {
     message: String,
     /// Its related places and its evidence, each with a label and a quotation.
     pub places: Vec<(Span, String)>,
+    /// Its evidence in the authorities.
+    pub sources: Vec<DiagnosticRelatedInformation>,
     pub hover: String,
     pub fixes: Vec<Fix>,
     pub subject: Option<Subject>,
@@ -62,10 +64,11 @@ impl Mark {
     pub fn all(document: &Document, findings: Vec<Finding>) -> Vec<Self> {
         let index = LazyCell::new(|| LineIndex::new(&document.text));
         let mark = |finding: Finding| {
-            let notes = finding.notes(document).into_iter().map(|note| {
-                let line = index.position(note.span.start, ColumnUnit::Byte).line + 1;
-                format!("\n\n{} (line {line}): “{}”", note.label, note.words)
-            });
+            let notes = finding.quoted(document, Some(&index)).into_iter().map(|(title, words)| format!("\n\n{title}: “{words}”"));
+            let source = |one: &Quotation| {
+                let (uri, at) = (url::Url::from_file_path(&one.as_text).ok()?.as_str().parse().ok()?, Position::new(one.line - 1, 0));
+                Some(DiagnosticRelatedInformation { location: Location::new(uri, Range::new(at, at)), message: format!("{}: {}", one.place(), one.words) })
+            };
             Self {
                 hover: finding.message.clone() + &notes.collect::<String>(),
                 places: finding
@@ -74,6 +77,7 @@ impl Mark {
                         (span.clone(), format!("{label}: {}", document.words(span)))
                     })
                     .collect(),
+                sources: finding.sources.iter().filter_map(source).collect(),
                 dismissal: finding.dismissal(document),
                 span: finding.span,
                 severity: finding.severity,
@@ -88,7 +92,7 @@ impl Mark {
 
     /// All that its diagnostic is made from.
     pub fn shown(&self) -> impl PartialEq {
-        (&self.span, self.severity, &self.code, &self.message, &self.places)
+        (&self.span, self.severity, &self.code, &self.message, &self.places, &self.sources)
     }
 
     pub fn diagnostic(&self, uri: &Uri, positions: &Positions) -> Diagnostic {
@@ -107,7 +111,7 @@ impl Mark {
             code: Some(NumberOrString::String(self.code.clone())),
             source: Some("irac".into()),
             message: self.message.clone(),
-            related_information: Some(self.places.iter().map(place).collect()),
+            related_information: Some(self.places.iter().map(place).chain(self.sources.clone()).collect()),
             ..Diagnostic::default()
         }
     }

@@ -1,4 +1,4 @@
-//! Notices changes to `irac.toml` files and plugins, and to stores that another program has written.
+//! Notices changes to `irac.toml` files, plugins and authorities, and to stores that another program has written.
 //! Neovim on Linux does not offer to watch files for a server.
 
 use std::{
@@ -7,7 +7,7 @@ use std::{
 };
 
 use crossbeam_channel::Sender;
-use irac_engine::{Home, Matter, SETTINGS_FILE, Store, create_private, plugins};
+use irac_engine::{Home, Matter, SETTINGS_FILE, Store, authorities, create_private, plugins};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
 use crate::server::Event;
@@ -32,7 +32,8 @@ impl WatchedFiles {
             {
                 let is_plugin = path.extension().is_some_and(|extension| extension == "wasm")
                     || path.parent() == added.as_deref();
-                if path.ends_with(SETTINGS_FILE) || is_plugin {
+                let is_authority = !path.starts_with(&root) && path.iter().any(|part| part == authorities::FOLDER);
+ if path.ends_with(SETTINGS_FILE) || is_plugin || is_authority {
                     events.send(Event::SettingsFileChanged).ok();
                 // A new store may be written before its folder is watched.
                 } else if path.ends_with(Store::DATABASE) || path.parent() == Some(&root) {
@@ -60,12 +61,14 @@ impl WatchedFiles {
         let components = plugins::installed(home)
             .into_iter()
             .filter_map(|(_, origin)| origin.file().map(PathBuf::from));
-        let wanted: HashSet<PathBuf> = files
+        let mut wanted: HashSet<PathBuf> = files
             .chain(components)
             .chain([home.settings_file.clone()])
             .filter_map(|file| file.parent()?.canonicalize().ok())
             .chain(home.plugins().canonicalize())
             .collect();
+        let shelves: Vec<PathBuf> = wanted.iter().map(|folder| folder.join(authorities::FOLDER)).collect();
+        wanted.extend(shelves.iter().flat_map(|shelf| authorities::folders(shelf)));
         for folder in self.folders.difference(&wanted) {
             watcher.unwatch(folder).ok();
         }

@@ -14,7 +14,7 @@ pub use bindings::{
     Code, Description, Offer,
     irac::plugin::{
         annotations::{Annotations, Label, Section, Tone},
-        answers,
+        answers, authorities,
         documents::Span,
         findings::{Edit, Finding, Fix, Related, Severity},
         models, navigation, roles, settings,

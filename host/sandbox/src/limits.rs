@@ -9,6 +9,9 @@ use crate::{
     navigation::{Entry, Link},
 };
 
+/// What an excerpt of an authority counts for besides its words, because each has to be looked up.
+const EXCERPT_BYTES: usize = 500;
+
 #[derive(Clone, Debug)]
 pub struct Limits {
     /// The plugin's own time. Waiting for the model does not count.
@@ -20,6 +23,7 @@ pub struct Limits {
     pub model_calls: usize,
     pub candidates: usize,
     pub sentences: usize,
+    pub authority_calls: usize,
 }
 
 impl Default for Limits {
@@ -31,7 +35,7 @@ impl Default for Limits {
             output_bytes: 64 << 20,
             model_calls: 100,
             candidates: 20_000,
-            sentences: 50_000,
+            sentences: 50_000, authority_calls: 10_000,
         }
     }
 }
@@ -65,6 +69,7 @@ impl Limits {
                     "the edits of one of its fixes overlap, or are out of order"
                 );
             }
+            output.bytes += finding.sources.iter().map(|excerpt| EXCERPT_BYTES + excerpt.span.end.saturating_sub(excerpt.span.start) as usize).sum::<usize>();
             output.guess(finding.probability, finding.subject)?;
             if finding.probability.is_some() && finding.severity == Severity::Error {
                 finding.severity = Severity::Warning;

@@ -8,6 +8,7 @@ use wasmtime::ResourceLimiter;
 use crate::{
     Failure, Limits,
     answers::{self, Judgement, Question},
+    authorities::{self, Hit, Paragraph, Source},
     bindings::irac::plugin::{annotations, documents, findings, host, navigation},
     is_name,
     models::{self, Guess},
@@ -16,6 +17,7 @@ use crate::{
 };
 
 const TABLE_ENTRIES: usize = 100_000;
+const MOST_HITS: u32 = 100;
 const MOST_LOGS: usize = 1000;
 const LOG_BYTES: usize = 4096;
 
@@ -33,6 +35,12 @@ pub trait Host: Send + Sync {
     /// `model` is a [name](is_name).
     fn classify(&self, model: &str, documents: Vec<Vec<String>>)
     -> anyhow::Result<Vec<Vec<Guess>>>;
+
+    fn sources(&self) -> anyhow::Result<Option<Vec<Source>>>;
+
+    fn read(&self, source: u32, first: u32, count: u32) -> anyhow::Result<Vec<Paragraph>>;
+
+    fn search(&self, query: &str, limit: u32) -> anyhow::Result<Vec<Hit>>;
 
     /// None if the plugin has not declared it.
     fn setting(&self, name: &str) -> Option<Value>;
@@ -57,6 +65,7 @@ pub struct State {
     /// Those of the candidates and sentences that the user can correct.
     subjects: usize,
     logs: usize,
+    authority_calls: usize,
 }
 
 fn broke(cause: String) -> wasmtime::Error {
@@ -76,7 +85,7 @@ impl State {
             candidates: 0,
             sentences: 0,
             subjects: 0,
-            logs: 0,
+            logs: 0, authority_calls: 0,
         }
     }
 
@@ -146,7 +155,6 @@ impl settings::Host for State {
 }
 
 impl State {
-    /// The time that the model takes is not the plugin's.
     fn call_model<T>(
         &mut self,
         call: impl FnOnce(&dyn Host) -> anyhow::Result<T>,
@@ -163,10 +171,20 @@ impl State {
                 return Err(broke(format!("it asked about more than {limit} {what}")));
             }
         }
-        let host = self
-            .host
-            .as_deref()
-            .ok_or_else(|| broke("it called the model while describing itself".into()))?;
+        self.call_host(call)
+    }
+
+    fn call_authorities<T>(&mut self, call: impl FnOnce(&dyn Host) -> anyhow::Result<T>) -> wasmtime::Result<T> {
+        self.authority_calls += 1;
+        if self.authority_calls > self.limits.authority_calls {
+            return Err(broke(format!("it went to the authorities more than {} times", self.limits.authority_calls)));
+        }
+        self.call_host(call)
+    }
+
+    /// The time that the host takes is not the plugin's.
+    fn call_host<T>(&mut self, call: impl FnOnce(&dyn Host) -> anyhow::Result<T>) -> wasmtime::Result<T> {
+        let host = self.host.as_deref().ok_or_else(|| broke("it called irac while describing itself".into()))?;
         let start = Instant::now();
         let result = call(host).map_err(Failure::Host)?;
         self.deadline += start.elapsed();
@@ -190,6 +208,20 @@ impl answers::Host for State {
             return Err(broke("it named a background that it had not given".into()));
         }
         self.call_model(|host| host.judge(backgrounds, questions))
+    }
+}
+
+impl authorities::Host for State {
+    fn sources(&mut self) -> wasmtime::Result<Option<Vec<Source>>> {
+        self.call_authorities(|host| host.sources())
+    }
+
+    fn read(&mut self, source: u32, first: u32, count: u32) -> wasmtime::Result<Vec<Paragraph>> {
+        self.call_authorities(|host| host.read(source, first, count))
+    }
+
+    fn search(&mut self, query: String, limit: u32) -> wasmtime::Result<Vec<Hit>> {
+        self.call_authorities(|host| host.search(&query, limit.min(MOST_HITS)))
     }
 }
 

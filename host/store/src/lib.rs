@@ -3,6 +3,7 @@
 
 mod corrections;
 mod database;
+mod index;
 mod versions;
 
 use std::{
@@ -14,6 +15,7 @@ use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
 pub use corrections::{Correction, Entry};
+pub use index::{Index, IndexedFile, IndexedParagraph};
 pub use versions::{Draft, Version};
 
 #[derive(Clone, Debug)]

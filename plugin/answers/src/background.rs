@@ -1,24 +1,52 @@
 //! The law that a document states, without the answers' own words.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
-use irac_plugin::{Span, Text, answers::Excerpt, pattern};
+use irac_plugin::{Span, Text, answers::Excerpt, authorities::{self, Hit}, pattern};
 
-use irac_outline::{
+use irac_outline::{Item,
     outline::{Entry, is_law},
-    text::{ends_with_any, words},
+    text::{ends_with_any, joined, words},
 };
+
+const HITS: u32 = 6;
+/// A clause needs its lead-in, and a rule its exception.
+const BEFORE_HIT: u32 = 3;
+const AFTER_HIT: u32 = 2;
 
 /// Paragraphs for the host, each of which knows where it came from.
 #[derive(Default)]
-pub struct Background<'a>(pub Vec<Text<'a>>);
+pub struct Background<'a> {
+    own: Vec<Text<'a>>,
+    /// From the matter's authorities: each with its source and its number there.
+    borrowed: Vec<((u32, u32), String)>,
+}
 
 impl<'a> Background<'a> {
+    pub fn new(own: Vec<Text<'a>>) -> Self {
+        Self { own, borrowed: Vec::new() }
+    }
+
+    /// With the paragraphs of the authorities that bear most on each item.
+    pub fn with_authorities<'i>(self, items: impl Iterator<Item = &'i Item<'a>>) -> Self where 'a: 'i {
+        let mut borrowed = BTreeMap::new();
+        for item in items {
+            let candidates = item.candidates.iter().map(|candidate| joined(&candidate.text));
+            let query: Vec<String> = candidates.chain([joined(&item.question)]).collect();
+            for Hit { source, paragraph } in authorities::search(&query.join(" "), HITS) {
+                let first = paragraph.saturating_sub(BEFORE_HIT);
+                let around = authorities::read(source, first, paragraph - first + 1 + AFTER_HIT).into_iter().zip(first..);
+                borrowed.extend(around.filter(|(one, _)| !one.is_heading).map(|(one, at)| ((source, at), one.text)));
+            }
+        }
+        Self { borrowed: borrowed.into_iter().collect(), ..self }
+    }
+
     pub fn of<'e>(entries: impl Iterator<Item = &'e Entry<'a>>) -> Self
     where
         'a: 'e,
     {
-        Self(entries.filter(|entry| is_law(entry)).map(|entry| entry.text.clone()).collect())
+        Self::new(entries.filter(|entry| is_law(entry)).map(|entry| entry.text.clone()).collect())
     }
 
     /// A memo or a brief also argues. Its conclusions, the views that it reports and its repetitions
@@ -30,7 +58,7 @@ impl<'a> Background<'a> {
             r"|(?:\S+ ){1,4}(?:argues?|contends?|insists?|asserts that|claims that|maintains that|will (?:say|claim|assert))\b)",
         );
         let mut kept: Vec<Text> = Vec::new();
-        for paragraph in self.0 {
+        for paragraph in self.own {
             let mut joins = false;
             for sentence in paragraph.sentences() {
                 let words = sentence.as_str();
@@ -45,25 +73,33 @@ impl<'a> Background<'a> {
                 joins = is_kept;
             }
         }
-        Self(kept)
+        Self::new(kept)
     }
 
     /// The host needs the markers to see which items belong to which lead-in.
     pub fn paragraphs(&self) -> Vec<String> {
-        self.0.iter().map(|text| format!("{}{}", prefix(text), text.as_str())).collect()
+        let own = self.own.iter().map(|text| format!("{}{}", prefix(text), text.as_str()));
+        own.chain(self.borrowed.iter().map(|(_, text)| text.clone())).collect()
     }
 
-    pub fn source(&self, excerpt: &Excerpt) -> Span {
-        let text = &self.0[excerpt.paragraph as usize];
+    /// None if it is the document's.
+    pub fn in_authority(&self, excerpt: &Excerpt) -> Option<authorities::Excerpt> {
+        let ((source, paragraph), _) = self.borrowed[(excerpt.paragraph as usize).checked_sub(self.own.len())?];
+        Some(authorities::Excerpt { source, paragraph, span: excerpt.span })
+    }
+
+    /// None if it is an authority's.
+    pub fn in_document(&self, excerpt: &Excerpt) -> Option<Span> {
+        let text = self.own.get(excerpt.paragraph as usize)?;
         let (range, skipped) = (excerpt.span.range(), prefix(text).len());
         let body = text.part(
             range.start.saturating_sub(skipped)
                 ..range.end.saturating_sub(skipped).max(text.as_str().ceil_char_boundary(1)),
         );
-        Span {
+        Some(Span {
             start: if range.start < skipped { text.block.span.start } else { body.span().start },
             end: body.span().end,
-        }
+        })
     }
 }
 

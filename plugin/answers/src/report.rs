@@ -23,17 +23,17 @@ fn code(verdict: Verdict) -> (&'static str, Severity, &'static str) {
         Verdict::LikelyCorrect => (
             "answer/likely-correct",
             Severity::Information,
-            "The law stated in the document supports this answer",
+            "The law supports this answer",
         ),
         Verdict::LikelyIncorrect => (
             "answer/likely-incorrect",
             Severity::Warning,
-            "The law stated in the document is against this answer",
+            "The law is against this answer",
         ),
         Verdict::Unclear => (
             "answer/unclear",
             Severity::Information,
-            "The law stated in the document does not settle this answer",
+            "The law does not settle this answer",
         ),
     }
 }
@@ -70,27 +70,27 @@ pub fn findings<'a>(outline: &Outline<'a>, items: &[Item<'a>]) -> Vec<Finding> {
     }
     if !others.is_empty() {
         let own_words = others.iter().flat_map(|item| &item.candidates[0].text).map(Text::as_str);
-        backgrounds.push(Background::of(outline.entries.iter()).without_argument(own_words));
+        backgrounds.push(Background::of(outline.entries.iter()).without_argument(own_words).with_authorities(others.iter().copied()));
         asked.extend(others.iter().map(|&item| (item, backgrounds.len() - 1)));
     }
     let mut judged = judge(&backgrounds, &asked);
 
-    // Where the nearest law says nothing of a quiz's question, other law may, or a rule in the question itself.
+    // Where the nearest law says nothing of a quiz's question, other law or an authority may, or a rule in the question itself.
     let whole_document = |_: &Item<'a>| None;
     let own_rules = |item: &Item<'a>| {
         let facts = item.question.iter().flat_map(Text::sentences).rev().skip(1);
-        Some(Background(facts.filter(states_law).collect::<Vec<_>>().into_iter().rev().collect()))
+        Some(Background::new(facts.filter(states_law).collect::<Vec<_>>().into_iter().rev().collect()))
     };
     for fallback in [&whole_document as &dyn Fn(&Item<'a>) -> Option<Background<'a>>, &own_rules] {
         let is_open = |&at: &usize| {
             matches!(asked[at].0.setting, Setting::Quiz(_))
-                && judged[at].iter().all(|judgement| judgement.evidence.is_empty())
+                && judged[at].iter().all(|judgement| judgement.evidence.is_empty() && judgement.sources.is_empty())
         };
         let open: Vec<usize> = (0..asked.len()).filter(is_open).collect();
         if open.is_empty() {
             break;
         }
-        let mut backgrounds = vec![Background::of(outline.entries.iter())];
+        let mut backgrounds = vec![Background::of(outline.entries.iter()).with_authorities(open.iter().map(|&at| asked[at].0))];
         let mut again = |item| {
             (
                 item,
@@ -159,13 +159,14 @@ fn judged(
         Verdict::LikelyCorrect => format!("Likely correct: {chance}."),
         Verdict::LikelyIncorrect => format!("Likely incorrect: {chance}."),
         Verdict::Unclear if judgement.passage.is_empty() => {
-            "Unclear: irac found no law in this document by which to judge it.".into()
+            "Unclear: irac found no law by which to judge it.".into()
         }
         Verdict::Unclear => format!("Unclear: {chance}."),
     };
-    let evidence = judgement.passage.iter().map(|excerpt| background.source(excerpt)).collect();
+    let evidence = judgement.passage.iter().filter_map(|excerpt| background.in_document(excerpt)).collect();
     Finding {
         probability: (!judgement.is_corrected).then_some(judgement.probability),
+        sources: judgement.passage.iter().filter_map(|excerpt| background.in_authority(excerpt)).collect(),
         subject: Some(judgement.subject),
         ..finding(item, candidate, judgement.verdict, message, evidence)
     }

@@ -70,16 +70,17 @@ pub fn telling_words(name: &str) -> impl Iterator<Item = String> {
     name.split([' ', '-', '/']).map(key).filter(|word| !word.is_empty() && !is_among(COMMON, word))
 }
 
+/// "dept" for "department". Both are [keys](key).
+pub fn abbreviates(short: &str, long: &str) -> bool {
+    let mut rest = long.chars();
+    short.chars().next() == long.chars().next() && short.chars().all(|letter| rest.any(|other| other == letter))
+}
+
 /// Whether they share a word, allowing for abbreviations and initials.
 pub fn overlap(one: &str, other: &str) -> bool {
-    let abbreviates = |short: &str, long: &str| {
+    let shortens = |short: &str, long: &str| {
         let is_marked =
             |word: &&str| word.contains(['.', '\'', '’']) || !word.contains(char::is_lowercase);
-        let letters_follow = |short: &str, long: &str| {
-            let mut rest = long.chars();
-            short.chars().next() == long.chars().next()
-                && short.chars().all(|letter| rest.any(|other| other == letter))
-        };
         let initials: String = telling_words(long).filter_map(|word| word.chars().next()).collect();
         short
             .split(' ')
@@ -87,8 +88,8 @@ pub fn overlap(one: &str, other: &str) -> bool {
             .flat_map(telling_words)
             .filter(|word| word.len() > 1)
             .any(|word| {
-                (0..initials.len()).any(|at| letters_follow(&word, &initials[at..]))
-                    || telling_words(long).any(|whole| letters_follow(&word, &whole))
+                (0..initials.len()).any(|at| abbreviates(&word, &initials[at..]))
+                    || telling_words(long).any(|whole| abbreviates(&word, &whole))
             })
     };
     let [run_together, other_together] =
@@ -97,6 +98,6 @@ pub fn overlap(one: &str, other: &str) -> bool {
         || run_together.is_empty()
         || other_together.is_empty()
         || telling_words(one).any(|word| telling_words(other).any(|same| same == word))
-        || abbreviates(one, other)
-        || abbreviates(other, one)
+        || shortens(one, other)
+        || shortens(other, one)
 }

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from wit_world import Code, Description, Offer
-from wit_world.imports import answers, documents, host, models, roles
+from wit_world.imports import answers, authorities, documents, host, models, roles
 from wit_world.imports import settings as wit_settings
 from wit_world.imports.annotations import Annotations
 from wit_world.imports.documents import Block, Document, Span
@@ -30,6 +30,7 @@ __all__ = [
     "Severity",
     "Span",
     "answers",
+    "authorities",
     "declare",
     "finding",
     "log",
@@ -147,4 +148,4 @@ def finding(
 ) -> Finding:
     """`fix` is what a quick fix puts in the place of the marked words."""
     fixes = [] if fix is None else [Fix(f"Change to “{fix}”", [Edit(span, fix)])]
-    return Finding(span, code, severity, message, None, [], [], fixes, None)
+    return Finding(span, code, severity, message, None, [], [], [], fixes, None)

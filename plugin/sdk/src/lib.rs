@@ -21,7 +21,7 @@ pub use bindings::{
     Code, Description, Offer,
     irac::plugin::{
         annotations::{Annotations, Label, Section, Tone},
-        answers,
+        answers, authorities,
         documents::{Block, BlockKind, Document, Piece, Sentence, Span},
         findings::{Edit, Finding, Fix, Related, Severity},
         host::log,
@@ -154,6 +154,7 @@ impl Finding {
             message: message.into(),
             probability: None,
             evidence: Vec::new(),
+            sources: Vec::new(),
             related: Vec::new(),
             fixes: Vec::new(),
             subject: None,

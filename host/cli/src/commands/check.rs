@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use irac_engine::{Annotations, Engine, Home, Run, SETTINGS_FILE, read_document};
+use irac_engine::{Annotations, Engine, Home, Run, SETTINGS_FILE};
 
 use crate::options::Flags;
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Markdown (.md) or plain text
+    /// Word (.docx), PDF, Markdown (.md) or plain text
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t = Format::Text)]
@@ -25,6 +25,9 @@ pub struct Arguments {
     /// Also give each sentence's role: as coloured text, or in JSON and SARIF as hints
     #[arg(long, value_enum)]
     show: Option<Show>,
+    /// Write a copy of a Word file, with each finding as a comment
+    #[arg(long, value_name = "OUT.docx")]
+    annotate: Option<PathBuf>,
     /// Exit with status 1 if this code is found, such as answer/likely-incorrect
     #[arg(long, value_name = "CODE", value_delimiter = ',')]
     deny: Vec<String>,
@@ -35,6 +38,7 @@ enum Format {
     Text,
     Json,
     Sarif,
+    Html,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -53,15 +57,22 @@ pub fn run(arguments: Arguments, home: Home, flags: &Flags) -> Result<Outcome> {
         );
     }
 
+    ensure!(arguments.annotate.is_none() || arguments.files.len() == 1, "--annotate takes one file at a time");
+    let original = arguments.annotate.as_ref().map(|copy| report::word::prepare(&arguments.files[0], copy)).transpose()?;
+    let show = arguments.show.or((arguments.format == Format::Html).then_some(Show::Roles));
+
     let (mut files, mut errors) = (Vec::new(), Vec::new());
     for path in &arguments.files {
         let errors_before = errors.len();
-        match check(&engine, path, flags, arguments.show, &mut errors) {
+        match check(&engine, path, flags, show, &mut errors) {
             Ok(mut checked) => {
+                if let Some((original, copy)) = original.as_ref().zip(arguments.annotate.as_ref()) {
+                    errors.extend(report::word::write(&checked, original, copy).err());
+                }
                 if arguments.format == Format::Text {
                     report::roles::print(&checked)?;
                     report::text::print(&checked)?;
-                } else {
+                } else if arguments.format != Format::Html {
                     checked.list_labels();
                 }
                 files.push(checked);
@@ -71,7 +82,8 @@ pub fn run(arguments: Arguments, home: Home, flags: &Flags) -> Result<Outcome> {
         errors[errors_before..].iter().for_each(terminal::error);
     }
     match arguments.format {
-        Format::Text => report::text::print_summary(&files)?,
+        Format::Text => terminal::print(&report::summary(&files))?,
+        Format::Html => terminal::print(&report::html::page(&files, &errors))?,
         Format::Json => terminal::print_json(&report::json::findings(&files))?,
         Format::Sarif => terminal::print_json(&report::sarif::log(&engine, &files, &errors))?,
     }
@@ -93,10 +105,11 @@ fn check(
     show: Option<Show>,
     errors: &mut Vec<anyhow::Error>,
 ) -> Result<Checked> {
-    let document = read_document(path)?;
+    let document = flags.document(path)?;
     let cannot_check = || format!("cannot check {}", path.display());
     let matter = flags.matter(&engine.home, Some(path))?;
     let mut settings = flags.settings(&engine.home, &matter).with_context(cannot_check)?;
+    settings.file = Some(path.into());
     // The marks are worth having even if the corrections cannot be read.
     errors.extend(settings.learn(&matter, &flags.layer.tasks_with_models()).err());
     let (mut findings, mut annotations, mut failures) = (Vec::new(), Vec::new(), Vec::new());

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use irac_document::BlockKind;
-use irac_engine::read_document;
+use irac_document::{BlockKind, Page};
 use serde::Serialize;
 
-use crate::terminal;
+use crate::{options::Flags, terminal};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,6 +20,8 @@ struct Parsed<'a> {
     text: &'a str,
     blocks: Vec<Block<'a>>,
     sentences: Vec<Sentence<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pages: &'a [Page],
 }
 
 #[derive(Serialize)]
@@ -43,9 +44,9 @@ struct Sentence<'a> {
     text: &'a str,
 }
 
-pub fn run(arguments: Arguments) -> Result<()> {
-    let document = read_document(&arguments.file)?;
-    let mut parsed = Parsed { text: &document.text, blocks: Vec::new(), sentences: Vec::new() };
+pub fn run(arguments: Arguments, flags: &Flags) -> Result<()> {
+    let document = flags.document(&arguments.file)?;
+    let mut parsed = Parsed { text: &document.text, blocks: Vec::new(), sentences: Vec::new(), pages: &document.pages };
     for (at, block) in document.blocks.iter().enumerate() {
         let (start, end) = (block.span.start, block.span.end);
         parsed.blocks.push(Block {

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use anyhow::Result;
-use irac_engine::{Engine, Home, read_document};
+use irac_engine::{Engine, Home};
 
 use crate::{
     options::{Flags, Format},
@@ -23,7 +23,7 @@ pub fn run(
     home: Home,
     flags: &Flags,
 ) -> Result<()> {
-    let (document, settings) = (read_document(&file)?, flags.settings_for_data(&home, &file)?);
+    let (document, settings) = (flags.document(&file)?, flags.settings_for_data(&home, &file)?);
     let table = Engine::new(home)?.report(name, &document, &settings, Arc::new(Bars::default()))?;
     match format {
         Format::Text => terminal::print(table.text().trim_end()),

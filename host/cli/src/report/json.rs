@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use irac_document::{LineIndex, Span};
-use irac_engine::{Fix, Severity};
+use irac_engine::{Fix, Severity, authorities::Quotation};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -19,7 +19,7 @@ pub struct Finding<'a> {
     message: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     probability: Option<f32>,
-    evidence: Vec<Place<'a>>,
+    evidence: Vec<Value>,
     related: Vec<Related<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     fixes: Vec<Value>,
@@ -32,6 +32,8 @@ struct Place<'a> {
     end: usize,
     line: usize,
     column: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    page: Option<u32>,
     text: &'a str,
 }
 
@@ -40,6 +42,12 @@ struct Related<'a> {
     label: &'a str,
     #[serde(flatten)]
     place: Place<'a>,
+}
+
+fn source(Quotation { file, line, page, words, .. }: &Quotation) -> Value {
+    let mut source = json!({ "file": file.to_string_lossy(), "line": line, "text": words });
+    page.iter().for_each(|page| source["page"] = json!(page));
+    source
 }
 
 fn fix(Fix { title, edits }: &Fix) -> Value {
@@ -61,7 +69,7 @@ pub fn findings(files: &[Checked]) -> Vec<Finding<'_>> {
                 start: span.start,
                 end: span.end,
                 line,
-                column,
+                column, page: file.document.page_at(span.start).map(|page| page.number),
                 text,
             }
         };
@@ -73,7 +81,7 @@ pub fn findings(files: &[Checked]) -> Vec<Finding<'_>> {
                 severity: finding.severity,
                 message: &finding.message,
                 probability: finding.probability,
-                evidence: finding.evidence.iter().map(place).collect(),
+                evidence: finding.evidence.iter().map(|span| json!(place(span))).chain(finding.sources.iter().map(source)).collect(),
                 fixes: finding.fixes.iter().map(fix).collect(),
                 related: finding
                     .related

@@ -1,11 +1,13 @@
 //! The formats in which `irac check` prints findings.
 
+pub mod html;
 pub mod json;
 pub mod roles;
 pub mod sarif;
 pub mod text;
+pub mod word;
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use irac_document::{ColumnUnit, Document, LineIndex};
 use irac_engine::{Finding, Label, Severity};
@@ -28,7 +30,7 @@ impl Checked {
             span: label.span,
             message: label.explanation.lines().next().unwrap_or_default().into(),
             probability: label.probability,
-            evidence: Vec::new(),
+            evidence: Vec::new(), sources: Vec::new(),
             related: Vec::new(),
             fixes: Vec::new(),
             subject: None,
@@ -41,4 +43,23 @@ impl Checked {
 fn line_and_column(index: &LineIndex, offset: usize) -> (usize, usize) {
     let position = index.position(offset, ColumnUnit::Character);
     (position.line + 1, position.column + 1)
+}
+
+pub fn summary(files: &[Checked]) -> String {
+    let mut counts = BTreeMap::new();
+    for finding in files.iter().flat_map(|file| &file.findings) {
+        *counts.entry(finding.code.as_str()).or_insert(0) += 1;
+    }
+    let counts: Vec<String> =
+        counts.iter().map(|(code, count)| format!("{count} {code}")).collect();
+    let mut found = if counts.is_empty() { "no findings".into() } else { counts.join(", ") };
+    let dismissed: usize = files.iter().map(|file| file.dismissed).sum();
+    if dismissed > 0 {
+        found += &format!(" ({dismissed} dismissed)");
+    }
+    format!(
+        "Checked {} file{}: {found}.",
+        files.len(),
+        if files.len() == 1 { "" } else { "s" }
+    )
 }

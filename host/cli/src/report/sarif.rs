@@ -51,6 +51,10 @@ fn results(file: &Checked) -> Vec<Value> {
     let results = file.findings.iter().map(|finding| {
         let related = finding.places().enumerate();
         let related = related.map(|(id, (label, span))| json!({ "id": id, "physicalLocation": physical(span), "message": message(label) }));
+        let sources = finding.sources.iter().map(|one| {
+            let location = json!({ "artifactLocation": { "uri": self::uri(&one.file) } });
+            json!({ "physicalLocation": location, "message": message(&format!("{}: {}", one.place(), one.words)) })
+        });
         let fixes = finding.fixes.iter().filter(|fix| !fix.edits.is_empty()).map(|fix| {
             let replacements = fix.edits.iter().map(|(span, text)| json!({ "deletedRegion": physical(span)["region"], "insertedContent": { "text": text } }));
             let change = json!({ "artifactLocation": { "uri": uri }, "replacements": replacements.collect::<Value>() });
@@ -65,9 +69,9 @@ fn results(file: &Checked) -> Vec<Value> {
             },
             "message": message(&finding.message),
             "locations": [{ "physicalLocation": physical(&finding.span) }],
-            "relatedLocations": related.collect::<Value>(),
+            "relatedLocations": related.chain(sources).collect::<Value>(),
             "fixes": fixes.collect::<Value>(),
-            "properties": { "plugin": finding.plugin, "probability": finding.probability },
+            "properties": { "plugin": finding.plugin, "probability": finding.probability, "page": file.document.page_at(finding.span.start).map(|page| page.number) },
         })
     });
     results.collect()

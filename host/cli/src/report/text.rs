@@ -1,9 +1,6 @@
 //! Findings for a person at a terminal.
 
-use std::{
-    collections::BTreeMap,
-    io::{self, Write},
-};
+use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use irac_document::LineIndex;
@@ -29,6 +26,7 @@ pub fn print(file: &Checked) -> io::Result<()> {
     let mut previous_notes = Vec::new();
     for finding in &file.findings {
         let (line, column) = line_and_column(&index, finding.span.start);
+        let place = file.document.page_at(finding.span.start).map_or(format!(":{line}:{column}"), |page| format!(", page {}", page.number));
         let colour = match finding.severity {
             Severity::Error => RED,
             Severity::Warning => YELLOW,
@@ -37,23 +35,18 @@ pub fn print(file: &Checked) -> io::Result<()> {
         let (path, code) = (inert(&file.path.to_string_lossy()), &finding.code);
         writeln!(
             out,
-            "{BOLD}{path}:{line}:{column}{BOLD:#} {colour}{}[{code}]{colour:#} {}",
+            "{BOLD}{path}{place}{BOLD:#} {colour}{}[{code}]{colour:#} {}",
             finding.severity,
             inert(&finding.message)
         )?;
         writeln!(out, "{BOLD}{}{BOLD:#}", wrapped(&file.document.words(&finding.span), "  > "))?;
-        let notes = finding.notes(&file.document);
-        for note in &notes {
-            let title = format!(
-                "{} (line {})",
-                inert(note.label),
-                line_and_column(&index, note.span.start).0
-            );
+        let notes = finding.quoted(&file.document, Some(&index));
+        for note @ (title, words) in &notes {
             // A quiz's options share their question and their passage.
             if previous_notes.contains(note) {
-                writeln!(out, "  {DIM}{title}: as above{DIM:#}")?;
+                writeln!(out, "  {DIM}{}: as above{DIM:#}", inert(title))?;
             } else {
-                writeln!(out, "  {DIM}{title}:{DIM:#}\n{}", wrapped(&note.words, "    "))?;
+                writeln!(out, "  {DIM}{}:{DIM:#}\n{}", inert(title), wrapped(words, "    "))?;
             }
         }
         finding
@@ -66,22 +59,3 @@ pub fn print(file: &Checked) -> io::Result<()> {
     Ok(())
 }
 
-pub fn print_summary(files: &[Checked]) -> io::Result<()> {
-    let mut counts = BTreeMap::new();
-    for finding in files.iter().flat_map(|file| &file.findings) {
-        *counts.entry(finding.code.as_str()).or_insert(0) += 1;
-    }
-    let counts: Vec<String> =
-        counts.iter().map(|(code, count)| format!("{count} {code}")).collect();
-    let mut found = if counts.is_empty() { "no findings".into() } else { counts.join(", ") };
-    let dismissed: usize = files.iter().map(|file| file.dismissed).sum();
-    if dismissed > 0 {
-        found += &format!(" ({dismissed} dismissed)");
-    }
-    writeln!(
-        io::stdout(),
-        "Checked {} file{}: {found}.",
-        files.len(),
-        if files.len() == 1 { "" } else { "s" }
-    )
-}

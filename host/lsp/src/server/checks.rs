@@ -84,7 +84,7 @@ impl Server {
         ) {
             Ok(settings) => buffer
                 .settings
-                .insert(settings)
+                .insert(Settings { file: buffer.path.clone(), ..settings })
                 .ignored
                 .clone()
                 .map(|ignored| (MessageType::WARNING, ignored)),

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use irac_document::{ColumnUnit, Document, Format, LineIndex, MAX_DOCUMENT_BYTES, Span};
-use irac_engine::{Engine, Finding, Run, plugins::LoadedPlugin, read_text};
+use irac_engine::{Engine, Finding, Run, authorities, plugins::LoadedPlugin, read_text};
 use regex::Regex;
 
 use crate::{
@@ -92,7 +92,7 @@ pub fn run(
         .map(walkdir::DirEntry::into_path);
     let files: Vec<_> = entries
         .filter(|file| {
-            file.extension().is_some_and(|extension| extension == "md" || extension == "txt")
+            !file.strip_prefix(folder).is_ok_and(|file| file.iter().any(|part| part == authorities::FOLDER)) && file.extension().is_some_and(|extension| extension == "md" || extension == "txt")
         })
         .collect();
     ensure!(!files.is_empty(), "{} has no .md or .txt files to test with", folder.display());
