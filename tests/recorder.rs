@@ -2,7 +2,13 @@
 
 use std::sync::{Arc, Mutex};
 
-use irac_sandbox::{Host, Span, answers, authorities::{Hit, Paragraph, Source}, models::Guess, roles::Role, settings::Value};
+use irac_sandbox::{
+    Host, Span, answers,
+    authorities::{Hit, Paragraph, Source},
+    models::Guess,
+    roles::Role,
+    settings::Value,
+};
 
 pub struct Asked {
     pub question: String,

@@ -10,7 +10,9 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use irac_classify::Task;
 use irac_document::{Document, Encoding};
-use irac_engine::{AnswerLayer, Device, Home, Layer, Matter, Reading, Settings, read_document, scanned_warning};
+use irac_engine::{
+    AnswerLayer, Device, Home, Layer, Matter, Reading, Settings, read_document, scanned_warning,
+};
 use strum::VariantNames;
 
 use crate::terminal;

@@ -64,6 +64,9 @@ impl Assembler {
 
     pub fn finish(mut self) -> Result<Document> {
         self.start_block();
-        Ok(Document { pages: self.pages, ..Document::of_lines(self.text, |_| self.lines, Format::Markdown)? })
+        Ok(Document {
+            pages: self.pages,
+            ..Document::of_lines(self.text, |_| self.lines, Format::Markdown)?
+        })
     }
 }

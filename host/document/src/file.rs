@@ -18,7 +18,8 @@ impl Container {
     pub fn of(bytes: &[u8]) -> Result<Self> {
         const REMEDY: &str = "open it in Word, and save it as .docx";
         if bytes.starts_with(b"\xd0\xcf\x11\xe0") {
-            let is_locked = memchr::memmem::find(bytes, b"E\0n\0c\0r\0y\0p\0t\0e\0d\0P\0").is_some();
+            let is_locked =
+                memchr::memmem::find(bytes, b"E\0n\0c\0r\0y\0p\0t\0e\0d\0P\0").is_some();
             ensure!(!is_locked, "it is locked with a password: {REMEDY} with none");
             bail!("it is in Word's old .doc format: {REMEDY}");
         }
@@ -34,19 +35,30 @@ impl Container {
 /// A byte-order mark beats `encoding`, and is dropped. With neither, it is UTF-8.
 pub fn decode(bytes: &[u8], encoding: Option<&'static Encoding>) -> Result<String> {
     let (text, used, is_malformed) = encoding.unwrap_or(encoding_rs::UTF_8).decode(bytes);
-    ensure!(!is_malformed && !text.contains('\0'), "it is not {} text: save it as UTF-8", used.name());
+    ensure!(
+        !is_malformed && !text.contains('\0'),
+        "it is not {} text: save it as UTF-8",
+        used.name()
+    );
     Ok(text.into_owned())
 }
 
 impl Document {
     /// `format` and `encoding` are for a file that is text.
-    pub fn read(bytes: Vec<u8>, format: Format, encoding: Option<&'static Encoding>) -> Result<Self> {
+    pub fn read(
+        bytes: Vec<u8>,
+        format: Format,
+        encoding: Option<&'static Encoding>,
+    ) -> Result<Self> {
         match Container::of(&bytes)? {
             Container::Word => docx::read(&bytes),
             Container::Pdf => pdf::read(bytes),
             Container::Text => {
-                let hint = "or, if Word saved it as Plain Text, check it with --encoding windows-1252";
-                let text = decode(&bytes, encoding).map_err(|error| if encoding.is_none() { anyhow::anyhow!("{error} {hint}") } else { error })?;
+                let hint =
+                    "or, if Word saved it as Plain Text, check it with --encoding windows-1252";
+                let text = decode(&bytes, encoding).map_err(|error| {
+                    if encoding.is_none() { anyhow::anyhow!("{error} {hint}") } else { error }
+                })?;
                 Self::parse(text, format)
             }
         }

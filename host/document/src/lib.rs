@@ -77,7 +77,11 @@ impl Document {
         Self::of_lines(text, lines, format)
     }
 
-    fn of_lines(text: String, lines: impl FnOnce(&str) -> Vec<line::Line>, format: Format) -> Result<Self> {
+    fn of_lines(
+        text: String,
+        lines: impl FnOnce(&str) -> Vec<line::Line>,
+        format: Format,
+    ) -> Result<Self> {
         ensure!(
             text.len() <= MAX_DOCUMENT_BYTES,
             "it is larger than {} MiB: split it into parts",

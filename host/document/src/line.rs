@@ -43,9 +43,7 @@ impl Line {
     }
 
     pub fn is_page_number(&self) -> bool {
-        self.kind.is_none()
-            && self.list_marker.is_none()
-            && is_page_number(self.text())
+        self.kind.is_none() && self.list_marker.is_none() && is_page_number(self.text())
     }
 
     /// Ends in a row of dots and a page number, as in a table of contents.
@@ -71,7 +69,7 @@ impl Line {
 }
 
 pub fn is_page_number(text: &str) -> bool {
- text.len() < 20 && PAGE_NUMBER.is_match(text)
+    text.len() < 20 && PAGE_NUMBER.is_match(text)
 }
 
 fn is_minor_word(word: &str) -> bool {

@@ -95,7 +95,9 @@ impl Prose {
                 piece.at + if verbatim { at.saturating_sub(piece.source.start) } else { 0 }
             })
         };
-        Some(offset(source.start)..offset(source.end)).filter(|part| self.text.get(part.clone()).is_some()).unwrap_or_default()
+        Some(offset(source.start)..offset(source.end))
+            .filter(|part| self.text.get(part.clone()).is_some())
+            .unwrap_or_default()
     }
 
     fn piece_at(&self, at: usize) -> usize {

@@ -49,7 +49,8 @@ impl Engine {
             answers: Loaded::default(),
             roles: Loaded::default(),
             named: Loaded::default(),
-            labelling: Mutex::default(), indexing: Mutex::default(),
+            labelling: Mutex::default(),
+            indexing: Mutex::default(),
             device_in_use: Mutex::default(),
         }))
     }

@@ -77,20 +77,38 @@ impl Finding {
     pub fn quoted(&self, document: &Document, index: Option<&LineIndex>) -> Vec<(String, String)> {
         let places = self.places().map(|(label, span)| {
             let line = index.map(|index| format!("line {}", index.line(span.start) + 1));
-            let place = document.page_at(span.start).map(|page| format!("page {}", page.number)).or(line);
-            ((Some(label), None), place.map_or(label.into(), |place| format!("{label} ({place})")), document.words(span))
+            let place =
+                document.page_at(span.start).map(|page| format!("page {}", page.number)).or(line);
+            (
+                (Some(label), None),
+                place.map_or(label.into(), |place| format!("{label} ({place})")),
+                document.words(span),
+            )
         });
-        let sources = self.sources.iter().map(|one| ((None, Some(&one.file)), one.place(), one.words.clone()));
+        let sources = self
+            .sources
+            .iter()
+            .map(|one| ((None, Some(&one.file)), one.place(), one.words.clone()));
         let joined = places.chain(sources).coalesce(|one, next| {
-            if one.0 == next.0 { Ok((one.0, one.1, format!("{} … {}", one.2, next.2))) } else { Err((one, next)) }
+            if one.0 == next.0 {
+                Ok((one.0, one.1, format!("{} … {}", one.2, next.2)))
+            } else {
+                Err((one, next))
+            }
         });
         joined.map(|(_, title, words)| (title, words)).collect()
     }
 
-    pub(crate) fn new(plugin: &str, finding: sandbox::Finding, sources: Vec<Quotation>, subjects: &[Subject]) -> Self {
+    pub(crate) fn new(
+        plugin: &str,
+        finding: sandbox::Finding,
+        sources: Vec<Quotation>,
+        subjects: &[Subject],
+    ) -> Self {
         Self {
             plugin: plugin.into(),
-            code: finding.code, sources,
+            code: finding.code,
+            sources,
             subject: finding.subject.map(|at| subjects[at as usize].clone()),
             severity: match finding.severity {
                 sandbox::Severity::Error => Severity::Error,

@@ -7,10 +7,17 @@ use std::{
 
 use anyhow::{Context, Result};
 use irac_classify::{Candidate, Docket, Judgement, Question, Verdict};
-use irac_sandbox::{Host, answers as wit, authorities::{Hit, Paragraph, Source}, models::Guess, roles, settings::Value};
+use irac_sandbox::{
+    Host, answers as wit,
+    authorities::{Hit, Paragraph, Source},
+    models::Guess,
+    roles,
+    settings::Value,
+};
 
 use crate::{
-    Cancelled, Engine, Settings, Watch, authorities::Authorities,
+    Cancelled, Engine, Settings, Watch,
+    authorities::Authorities,
     plugins::{MODELS, Origin},
 };
 
@@ -45,11 +52,15 @@ pub struct PluginHost {
 
 impl PluginHost {
     /// None if the matter has none.
-    pub fn with_authorities<T>(&self, work: impl FnOnce(&Authorities) -> Result<T>) -> Result<Option<T>> {
+    pub fn with_authorities<T>(
+        &self,
+        work: impl FnOnce(&Authorities) -> Result<T>,
+    ) -> Result<Option<T>> {
         let mut opened = self.authorities.lock().unwrap_or_else(PoisonError::into_inner);
         if opened.is_none() {
             let _turn = self.engine.indexing.lock().unwrap_or_else(PoisonError::into_inner);
-            let open = |matter| Authorities::open(matter, self.settings.file.as_deref(), &*self.watch);
+            let open =
+                |matter| Authorities::open(matter, self.settings.file.as_deref(), &*self.watch);
             *opened = Some(self.settings.matter.as_ref().map(open).transpose()?.flatten());
         }
         opened.iter().flatten().next().map(work).transpose()

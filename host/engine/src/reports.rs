@@ -97,10 +97,10 @@ impl Table<'_> {
             text += &format!("\n{}\n", alike[0].group);
             for Entry { title, mentions, .. } in alike {
                 let lines = mentions.iter().map(|mention| {
-                    {
                     let at = mention.span.start as usize;
-                    self.document.page_at(at).map_or(index.line(at) + 1, |page| page.number as usize)
-                }
+                    self.document
+                        .page_at(at)
+                        .map_or(index.line(at) + 1, |page| page.number as usize)
                 });
                 text += &match &lines.sorted().dedup().collect_vec()[..] {
                     [] => format!("  {title}\n"),

@@ -53,7 +53,12 @@ impl Run<'_> {
         let finding = |found: irac_sandbox::Finding| {
             let quoted = |excerpt| {
                 let quotation = host.with_authorities(|all| Ok(all.quotation(excerpt)))?.flatten();
-                quotation.with_context(|| format!("the plugin {} quoted words that the authorities do not have", plugin.name()))
+                quotation.with_context(|| {
+                    format!(
+                        "the plugin {} quoted words that the authorities do not have",
+                        plugin.name()
+                    )
+                })
             };
             let sources = found.sources.iter().map(quoted).collect::<Result<_>>()?;
             Ok(Finding::new(plugin.name(), found, sources, &subjects))
@@ -67,8 +72,7 @@ impl Run<'_> {
     }
 
     pub fn annotate(&self) -> Result<Annotations> {
-        let (annotations, host) =
-            self.call(|plugin, host| plugin.annotate(self.document, host))?;
+        let (annotations, host) = self.call(|plugin, host| plugin.annotate(self.document, host))?;
         Ok(Annotations::new(self.plugin.name(), annotations, &host.take_subjects()))
     }
 
@@ -119,7 +123,8 @@ impl Run<'_> {
             values: plugin_settings::values(&component.description, self.settings)?,
             settings: self.settings.clone(),
             watch: self.watch.clone(),
-            subjects: Mutex::default(), authorities: Mutex::default(),
+            subjects: Mutex::default(),
+            authorities: Mutex::default(),
         });
         let result = export(component, host.clone()).map_err(|failure| match failure {
             Failure::Host(error) => error,

@@ -96,7 +96,9 @@ impl Default for Settings {
             plugins: BTreeMap::new(),
             models: BTreeMap::new(),
             corrections: [].into(),
-            matter: None, file: None, ignored: None,
+            matter: None,
+            file: None,
+            ignored: None,
         }
     }
 }

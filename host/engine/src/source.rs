@@ -10,7 +10,8 @@ pub fn read_bytes(path: &Path, max_bytes: usize) -> Result<Vec<u8>> {
     ensure!(!path.is_dir(), "it is a folder: name the files in it");
     let (file, mut bytes) = (File::open(path)?, Vec::new());
     // A pipe has no length.
-    let is_small = file.metadata()?.len() <= max_bytes as u64 && file.take(max_bytes as u64 + 1).read_to_end(&mut bytes)? <= max_bytes;
+    let is_small = file.metadata()?.len() <= max_bytes as u64
+        && file.take(max_bytes as u64 + 1).read_to_end(&mut bytes)? <= max_bytes;
     ensure!(is_small, "it is larger than {} MiB: split it into parts", max_bytes >> 20);
     Ok(bytes)
 }
@@ -28,14 +29,20 @@ pub fn read_text(path: &Path, max_bytes: usize) -> Result<String> {
 /// A file of rows, for training or scoring.
 pub fn read_data<T>(file: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
     const MAX_DATA_BYTES: usize = 512 << 20;
-    parse(&read_text(file, MAX_DATA_BYTES)?).with_context(|| format!("cannot use {}", file.display()))
+    parse(&read_text(file, MAX_DATA_BYTES)?)
+        .with_context(|| format!("cannot use {}", file.display()))
 }
 
 pub fn read_document(path: &Path, encoding: Option<&'static Encoding>) -> Result<Document> {
     let read = || {
         let bytes = read_bytes(path, MAX_FILE_BYTES)?;
-        let claims_more = path.extension().is_some_and(|own| own.eq_ignore_ascii_case("docx") || own.eq_ignore_ascii_case("pdf"));
-        ensure!(!claims_more || Container::of(&bytes)? != Container::Text, "it is damaged, or is not what its name says: get another copy");
+        let claims_more = path
+            .extension()
+            .is_some_and(|own| own.eq_ignore_ascii_case("docx") || own.eq_ignore_ascii_case("pdf"));
+        ensure!(
+            !claims_more || Container::of(&bytes)? != Container::Text,
+            "it is damaged, or is not what its name says: get another copy"
+        );
         Document::read(bytes, Format::of_path(path), encoding)
     };
     read().with_context(|| format!("cannot read {}", path.display()))
@@ -44,6 +51,7 @@ pub fn read_document(path: &Path, encoding: Option<&'static Encoding>) -> Result
 pub fn scanned_warning(path: &Path, document: &Document) -> Option<String> {
     const MOST_NAMED: usize = 20;
     let pages = &document.scanned_pages;
-    let named = pages.iter().take(MOST_NAMED).join(", ") + if pages.len() > MOST_NAMED { ", …" } else { "" };
+    let named = pages.iter().take(MOST_NAMED).join(", ")
+        + if pages.len() > MOST_NAMED { ", …" } else { "" };
     (!pages.is_empty()).then(|| format!("{} has scanned pages, which were not read: {named}. Run it through text recognition (OCR)", path.display()))
 }

@@ -141,8 +141,13 @@ impl Buffer {
         let positions = Positions::new(&self.text, unit);
         let offset = positions.offset(position);
         let link = self.links().find(|link| link.span.contains(&offset));
-        let source = || self.marks().filter(|mark| mark.span.contains(&offset)).find_map(|mark| Some(mark.sources.first()?.location.clone()));
-        link.map(|link| Location::new(self.uri.clone(), positions.range(&link.target))).or_else(source)
+        let source = || {
+            self.marks()
+                .filter(|mark| mark.span.contains(&offset))
+                .find_map(|mark| Some(mark.sources.first()?.location.clone()))
+        };
+        link.map(|link| Location::new(self.uri.clone(), positions.range(&link.target)))
+            .or_else(source)
     }
 
     pub fn hover(&self, position: Position, unit: ColumnUnit, with_marks: bool) -> Option<Hover> {

@@ -64,10 +64,19 @@ impl Mark {
     pub fn all(document: &Document, findings: Vec<Finding>) -> Vec<Self> {
         let index = LazyCell::new(|| LineIndex::new(&document.text));
         let mark = |finding: Finding| {
-            let notes = finding.quoted(document, Some(&index)).into_iter().map(|(title, words)| format!("\n\n{title}: “{words}”"));
+            let notes = finding
+                .quoted(document, Some(&index))
+                .into_iter()
+                .map(|(title, words)| format!("\n\n{title}: “{words}”"));
             let source = |one: &Quotation| {
-                let (uri, at) = (url::Url::from_file_path(&one.as_text).ok()?.as_str().parse().ok()?, Position::new(one.line - 1, 0));
-                Some(DiagnosticRelatedInformation { location: Location::new(uri, Range::new(at, at)), message: format!("{}: {}", one.place(), one.words) })
+                let (uri, at) = (
+                    url::Url::from_file_path(&one.as_text).ok()?.as_str().parse().ok()?,
+                    Position::new(one.line - 1, 0),
+                );
+                Some(DiagnosticRelatedInformation {
+                    location: Location::new(uri, Range::new(at, at)),
+                    message: format!("{}: {}", one.place(), one.words),
+                })
             };
             Self {
                 hover: finding.message.clone() + &notes.collect::<String>(),
@@ -111,7 +120,9 @@ impl Mark {
             code: Some(NumberOrString::String(self.code.clone())),
             source: Some("irac".into()),
             message: self.message.clone(),
-            related_information: Some(self.places.iter().map(place).chain(self.sources.clone()).collect()),
+            related_information: Some(
+                self.places.iter().map(place).chain(self.sources.clone()).collect(),
+            ),
             ..Diagnostic::default()
         }
     }

@@ -32,8 +32,9 @@ impl WatchedFiles {
             {
                 let is_plugin = path.extension().is_some_and(|extension| extension == "wasm")
                     || path.parent() == added.as_deref();
-                let is_authority = !path.starts_with(&root) && path.iter().any(|part| part == authorities::FOLDER);
- if path.ends_with(SETTINGS_FILE) || is_plugin || is_authority {
+                let is_authority =
+                    !path.starts_with(&root) && path.iter().any(|part| part == authorities::FOLDER);
+                if path.ends_with(SETTINGS_FILE) || is_plugin || is_authority {
                     events.send(Event::SettingsFileChanged).ok();
                 // A new store may be written before its folder is watched.
                 } else if path.ends_with(Store::DATABASE) || path.parent() == Some(&root) {
@@ -67,7 +68,8 @@ impl WatchedFiles {
             .filter_map(|file| file.parent()?.canonicalize().ok())
             .chain(home.plugins().canonicalize())
             .collect();
-        let shelves: Vec<PathBuf> = wanted.iter().map(|folder| folder.join(authorities::FOLDER)).collect();
+        let shelves: Vec<PathBuf> =
+            wanted.iter().map(|folder| folder.join(authorities::FOLDER)).collect();
         wanted.extend(shelves.iter().flat_map(|shelf| authorities::folders(shelf)));
         for folder in self.folders.difference(&wanted) {
             watcher.unwatch(folder).ok();

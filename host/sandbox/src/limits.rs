@@ -35,7 +35,8 @@ impl Default for Limits {
             output_bytes: 64 << 20,
             model_calls: 100,
             candidates: 20_000,
-            sentences: 50_000, authority_calls: 10_000,
+            sentences: 50_000,
+            authority_calls: 10_000,
         }
     }
 }
@@ -69,7 +70,13 @@ impl Limits {
                     "the edits of one of its fixes overlap, or are out of order"
                 );
             }
-            output.bytes += finding.sources.iter().map(|excerpt| EXCERPT_BYTES + excerpt.span.end.saturating_sub(excerpt.span.start) as usize).sum::<usize>();
+            output.bytes += finding
+                .sources
+                .iter()
+                .map(|excerpt| {
+                    EXCERPT_BYTES + excerpt.span.end.saturating_sub(excerpt.span.start) as usize
+                })
+                .sum::<usize>();
             output.guess(finding.probability, finding.subject)?;
             if finding.probability.is_some() && finding.severity == Severity::Error {
                 finding.severity = Severity::Warning;

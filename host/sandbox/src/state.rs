@@ -85,7 +85,8 @@ impl State {
             candidates: 0,
             sentences: 0,
             subjects: 0,
-            logs: 0, authority_calls: 0,
+            logs: 0,
+            authority_calls: 0,
         }
     }
 
@@ -174,17 +175,29 @@ impl State {
         self.call_host(call)
     }
 
-    fn call_authorities<T>(&mut self, call: impl FnOnce(&dyn Host) -> anyhow::Result<T>) -> wasmtime::Result<T> {
+    fn call_authorities<T>(
+        &mut self,
+        call: impl FnOnce(&dyn Host) -> anyhow::Result<T>,
+    ) -> wasmtime::Result<T> {
         self.authority_calls += 1;
         if self.authority_calls > self.limits.authority_calls {
-            return Err(broke(format!("it went to the authorities more than {} times", self.limits.authority_calls)));
+            return Err(broke(format!(
+                "it went to the authorities more than {} times",
+                self.limits.authority_calls
+            )));
         }
         self.call_host(call)
     }
 
     /// The time that the host takes is not the plugin's.
-    fn call_host<T>(&mut self, call: impl FnOnce(&dyn Host) -> anyhow::Result<T>) -> wasmtime::Result<T> {
-        let host = self.host.as_deref().ok_or_else(|| broke("it called irac while describing itself".into()))?;
+    fn call_host<T>(
+        &mut self,
+        call: impl FnOnce(&dyn Host) -> anyhow::Result<T>,
+    ) -> wasmtime::Result<T> {
+        let host = self
+            .host
+            .as_deref()
+            .ok_or_else(|| broke("it called irac while describing itself".into()))?;
         let start = Instant::now();
         let result = call(host).map_err(Failure::Host)?;
         self.deadline += start.elapsed();

@@ -69,46 +69,92 @@ impl Store {
         }
         let file = folder.join(FORMAT);
         let database = match connect(&file) {
-            Err(error) if matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) => {
+            Err(error)
+                if matches!(
+                    error.sqlite_error_code(),
+                    Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)
+                ) =>
+            {
                 fs::remove_file(&file)?;
                 connect(&file)
             }
             connected => connected,
         };
-        Ok(Index { database: database.with_context(|| format!("cannot open {}", file.display()))?, folder })
+        Ok(Index {
+            database: database.with_context(|| format!("cannot open {}", file.display()))?,
+            folder,
+        })
     }
 }
 
 impl Index {
     pub fn files(&self) -> Result<Vec<IndexedFile>> {
-        let mut query = self.database.prepare("SELECT id, name, stamp, problem, opening FROM files ORDER BY name")?;
-        let files = query.query_map((), |row| Ok(IndexedFile { id: row.get(0)?, name: row.get(1)?, stamp: row.get(2)?, problem: row.get(3)?, opening: row.get(4)? }))?;
+        let mut query = self
+            .database
+            .prepare("SELECT id, name, stamp, problem, opening FROM files ORDER BY name")?;
+        let files = query.query_map((), |row| {
+            Ok(IndexedFile {
+                id: row.get(0)?,
+                name: row.get(1)?,
+                stamp: row.get(2)?,
+                problem: row.get(3)?,
+                opening: row.get(4)?,
+            })
+        })?;
         Ok(files.collect::<Result<_, _>>()?)
     }
 
     /// All or none. Each added file gets a new id, and takes the place of any of its name.
-    pub fn change(&mut self, removed: &[&str], added: &[(IndexedFile, Vec<IndexedParagraph>)]) -> Result<()> {
-        let database = self.database.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
+    pub fn change(
+        &mut self,
+        removed: &[&str],
+        added: &[(IndexedFile, Vec<IndexedParagraph>)],
+    ) -> Result<()> {
+        let database =
+            self.database.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
         // Otherwise a removed file's words would stay in the search tree.
-        database.execute("INSERT INTO paragraphs (paragraphs, rank) VALUES ('secure-delete', 1)", ())?;
-        for name in removed.iter().copied().chain(added.iter().map(|(file, _)| file.name.as_str())) {
-            let ids = database.prepare("DELETE FROM files WHERE name = ? RETURNING id")?.query_map([name], |row| row.get(0))?.collect::<Result<Vec<u32>, _>>()?;
+        database
+            .execute("INSERT INTO paragraphs (paragraphs, rank) VALUES ('secure-delete', 1)", ())?;
+        for name in removed.iter().copied().chain(added.iter().map(|(file, _)| file.name.as_str()))
+        {
+            let ids = database
+                .prepare("DELETE FROM files WHERE name = ? RETURNING id")?
+                .query_map([name], |row| row.get(0))?
+                .collect::<Result<Vec<u32>, _>>()?;
             for id in ids {
-                database.execute("DELETE FROM paragraphs WHERE rowid BETWEEN ? AND ?", [row(id, 0), row(id, u32::MAX)])?;
+                database.execute(
+                    "DELETE FROM paragraphs WHERE rowid BETWEEN ? AND ?",
+                    [row(id, 0), row(id, u32::MAX)],
+                )?;
             }
         }
         for (IndexedFile { name, stamp, problem, opening, .. }, paragraphs) in added {
-            database.execute("INSERT INTO files (name, stamp, problem, opening) VALUES (?, ?, ?, ?)", (name, stamp, problem, opening))?;
-            let (id, mut insert) = (database.last_insert_rowid() as u32, database.prepare("INSERT INTO paragraphs (rowid, text, layout) VALUES (?, ?, ?)")?);
-            paragraphs.iter().zip(0..).try_for_each(|(paragraph, at)| insert.execute((row(id, at), &paragraph.text, &paragraph.layout)).map(drop))?;
+            database.execute(
+                "INSERT INTO files (name, stamp, problem, opening) VALUES (?, ?, ?, ?)",
+                (name, stamp, problem, opening),
+            )?;
+            let (id, mut insert) = (
+                database.last_insert_rowid() as u32,
+                database
+                    .prepare("INSERT INTO paragraphs (rowid, text, layout) VALUES (?, ?, ?)")?,
+            );
+            paragraphs.iter().zip(0..).try_for_each(|(paragraph, at)| {
+                insert.execute((row(id, at), &paragraph.text, &paragraph.layout)).map(drop)
+            })?;
         }
         Ok(database.commit()?)
     }
 
     pub fn paragraphs(&self, file: u32, first: u32, count: u32) -> Result<Vec<IndexedParagraph>> {
-        let mut query = self.database.prepare("SELECT text, layout FROM paragraphs WHERE rowid >= ? AND rowid < ? ORDER BY rowid")?;
+        let mut query = self.database.prepare(
+            "SELECT text, layout FROM paragraphs WHERE rowid >= ? AND rowid < ? ORDER BY rowid",
+        )?;
         let range = [row(file, first), row(file, first.saturating_add(count))];
-        Ok(query.query_map(range, |row| Ok(IndexedParagraph { text: row.get(0)?, layout: row.get(1)? }))?.collect::<Result<_, _>>()?)
+        Ok(query
+            .query_map(range, |row| {
+                Ok(IndexedParagraph { text: row.get(0)?, layout: row.get(1)? })
+            })?
+            .collect::<Result<_, _>>()?)
     }
 
     /// The files and paragraphs that BM25 ranks highest for any of the words.
@@ -117,9 +163,14 @@ impl Index {
             return Ok(Vec::new());
         }
         // In quotation marks, no word is an operator.
-        let any = words.iter().map(|word| format!("\"{}\"", word.replace('"', "\"\""))).collect::<Vec<_>>().join(" OR ");
+        let any = words
+            .iter()
+            .map(|word| format!("\"{}\"", word.replace('"', "\"\"")))
+            .collect::<Vec<_>>()
+            .join(" OR ");
         let mut query = self.database.prepare("SELECT rowid FROM paragraphs WHERE paragraphs MATCH ? ORDER BY bm25(paragraphs) LIMIT ?")?;
-        let place = |row: i64| ((row >> PARAGRAPH_BITS) as u32, (row & ((1 << PARAGRAPH_BITS) - 1)) as u32);
+        let place =
+            |row: i64| ((row >> PARAGRAPH_BITS) as u32, (row & ((1 << PARAGRAPH_BITS) - 1)) as u32);
         Ok(query.query_map((any, limit), |row| row.get(0).map(place))?.collect::<Result<_, _>>()?)
     }
 }

@@ -2,9 +2,15 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use irac_plugin::{Span, Text, answers::Excerpt, authorities::{self, Hit}, pattern};
+use irac_plugin::{
+    Span, Text,
+    answers::Excerpt,
+    authorities::{self, Hit},
+    pattern,
+};
 
-use irac_outline::{Item,
+use irac_outline::{
+    Item,
     outline::{Entry, is_law},
     text::{ends_with_any, joined, words},
 };
@@ -28,15 +34,24 @@ impl<'a> Background<'a> {
     }
 
     /// With the paragraphs of the authorities that bear most on each item.
-    pub fn with_authorities<'i>(self, items: impl Iterator<Item = &'i Item<'a>>) -> Self where 'a: 'i {
+    pub fn with_authorities<'i>(self, items: impl Iterator<Item = &'i Item<'a>>) -> Self
+    where
+        'a: 'i,
+    {
         let mut borrowed = BTreeMap::new();
         for item in items {
             let candidates = item.candidates.iter().map(|candidate| joined(&candidate.text));
             let query: Vec<String> = candidates.chain([joined(&item.question)]).collect();
             for Hit { source, paragraph } in authorities::search(&query.join(" "), HITS) {
                 let first = paragraph.saturating_sub(BEFORE_HIT);
-                let around = authorities::read(source, first, paragraph - first + 1 + AFTER_HIT).into_iter().zip(first..);
-                borrowed.extend(around.filter(|(one, _)| !one.is_heading).map(|(one, at)| ((source, at), one.text)));
+                let around = authorities::read(source, first, paragraph - first + 1 + AFTER_HIT)
+                    .into_iter()
+                    .zip(first..);
+                borrowed.extend(
+                    around
+                        .filter(|(one, _)| !one.is_heading)
+                        .map(|(one, at)| ((source, at), one.text)),
+                );
             }
         }
         Self { borrowed: borrowed.into_iter().collect(), ..self }
@@ -84,7 +99,8 @@ impl<'a> Background<'a> {
 
     /// None if it is the document's.
     pub fn in_authority(&self, excerpt: &Excerpt) -> Option<authorities::Excerpt> {
-        let ((source, paragraph), _) = self.borrowed[(excerpt.paragraph as usize).checked_sub(self.own.len())?];
+        let ((source, paragraph), _) =
+            self.borrowed[(excerpt.paragraph as usize).checked_sub(self.own.len())?];
         Some(authorities::Excerpt { source, paragraph, span: excerpt.span })
     }
 

@@ -20,21 +20,15 @@ const VERDICTS: [Verdict; 3] = [Verdict::LikelyCorrect, Verdict::LikelyIncorrect
 
 fn code(verdict: Verdict) -> (&'static str, Severity, &'static str) {
     match verdict {
-        Verdict::LikelyCorrect => (
-            "answer/likely-correct",
-            Severity::Information,
-            "The law supports this answer",
-        ),
-        Verdict::LikelyIncorrect => (
-            "answer/likely-incorrect",
-            Severity::Warning,
-            "The law is against this answer",
-        ),
-        Verdict::Unclear => (
-            "answer/unclear",
-            Severity::Information,
-            "The law does not settle this answer",
-        ),
+        Verdict::LikelyCorrect => {
+            ("answer/likely-correct", Severity::Information, "The law supports this answer")
+        }
+        Verdict::LikelyIncorrect => {
+            ("answer/likely-incorrect", Severity::Warning, "The law is against this answer")
+        }
+        Verdict::Unclear => {
+            ("answer/unclear", Severity::Information, "The law does not settle this answer")
+        }
     }
 }
 
@@ -70,7 +64,11 @@ pub fn findings<'a>(outline: &Outline<'a>, items: &[Item<'a>]) -> Vec<Finding> {
     }
     if !others.is_empty() {
         let own_words = others.iter().flat_map(|item| &item.candidates[0].text).map(Text::as_str);
-        backgrounds.push(Background::of(outline.entries.iter()).without_argument(own_words).with_authorities(others.iter().copied()));
+        backgrounds.push(
+            Background::of(outline.entries.iter())
+                .without_argument(own_words)
+                .with_authorities(others.iter().copied()),
+        );
         asked.extend(others.iter().map(|&item| (item, backgrounds.len() - 1)));
     }
     let mut judged = judge(&backgrounds, &asked);
@@ -79,18 +77,25 @@ pub fn findings<'a>(outline: &Outline<'a>, items: &[Item<'a>]) -> Vec<Finding> {
     let whole_document = |_: &Item<'a>| None;
     let own_rules = |item: &Item<'a>| {
         let facts = item.question.iter().flat_map(Text::sentences).rev().skip(1);
-        Some(Background::new(facts.filter(states_law).collect::<Vec<_>>().into_iter().rev().collect()))
+        Some(Background::new(
+            facts.filter(states_law).collect::<Vec<_>>().into_iter().rev().collect(),
+        ))
     };
     for fallback in [&whole_document as &dyn Fn(&Item<'a>) -> Option<Background<'a>>, &own_rules] {
         let is_open = |&at: &usize| {
             matches!(asked[at].0.setting, Setting::Quiz(_))
-                && judged[at].iter().all(|judgement| judgement.evidence.is_empty() && judgement.sources.is_empty())
+                && judged[at]
+                    .iter()
+                    .all(|judgement| judgement.evidence.is_empty() && judgement.sources.is_empty())
         };
         let open: Vec<usize> = (0..asked.len()).filter(is_open).collect();
         if open.is_empty() {
             break;
         }
-        let mut backgrounds = vec![Background::of(outline.entries.iter()).with_authorities(open.iter().map(|&at| asked[at].0))];
+        let mut backgrounds = vec![
+            Background::of(outline.entries.iter())
+                .with_authorities(open.iter().map(|&at| asked[at].0)),
+        ];
         let mut again = |item| {
             (
                 item,
@@ -163,10 +168,15 @@ fn judged(
         }
         Verdict::Unclear => format!("Unclear: {chance}."),
     };
-    let evidence = judgement.passage.iter().filter_map(|excerpt| background.in_document(excerpt)).collect();
+    let evidence =
+        judgement.passage.iter().filter_map(|excerpt| background.in_document(excerpt)).collect();
     Finding {
         probability: (!judgement.is_corrected).then_some(judgement.probability),
-        sources: judgement.passage.iter().filter_map(|excerpt| background.in_authority(excerpt)).collect(),
+        sources: judgement
+            .passage
+            .iter()
+            .filter_map(|excerpt| background.in_authority(excerpt))
+            .collect(),
         subject: Some(judgement.subject),
         ..finding(item, candidate, judgement.verdict, message, evidence)
     }

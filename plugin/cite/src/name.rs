@@ -73,7 +73,8 @@ pub fn telling_words(name: &str) -> impl Iterator<Item = String> {
 /// "dept" for "department". Both are [keys](key).
 pub fn abbreviates(short: &str, long: &str) -> bool {
     let mut rest = long.chars();
-    short.chars().next() == long.chars().next() && short.chars().all(|letter| rest.any(|other| other == letter))
+    short.chars().next() == long.chars().next()
+        && short.chars().all(|letter| rest.any(|other| other == letter))
 }
 
 /// Whether they share a word, allowing for abbreviations and initials.

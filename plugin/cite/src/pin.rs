@@ -15,10 +15,11 @@ impl Pin<'_> {
     /// "490-91" is 490 to 491.
     pub fn pages(&self) -> Option<std::ops::RangeInclusive<u32>> {
         let first = self.page?;
-        let end = pattern!(r"^[\d,]+ ?[-–] ?([\d,]+)").captures(self.text.as_str()).and_then(|found| {
-            let scale = 10_u32.checked_pow(found[1].replace(',', "").len() as u32)?;
-            (first / scale * scale).checked_add(number(&found[1])?)
-        });
+        let end =
+            pattern!(r"^[\d,]+ ?[-–] ?([\d,]+)").captures(self.text.as_str()).and_then(|found| {
+                let scale = 10_u32.checked_pow(found[1].replace(',', "").len() as u32)?;
+                (first / scale * scale).checked_add(number(&found[1])?)
+            });
         Some(first..=end.unwrap_or(first).max(first))
     }
 }

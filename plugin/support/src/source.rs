@@ -36,10 +36,14 @@ pub enum Place {
 impl Source {
     pub fn read(file: &authorities::Source) -> Self {
         let paragraphs = authorities::read(file.id, 0, u32::MAX);
-        let title = pattern!(r"^(?i:rule|§|section|sec\.) ?(\d(?:[\w.-]*\w)?)(?:\.?$|([.:]| [A-Z—–-]))");
+        let title =
+            pattern!(r"^(?i:rule|§|section|sec\.) ?(\d(?:[\w.-]*\w)?)(?:\.?$|([.:]| [A-Z—–-]))");
         let mut latest = [None, None];
         let under = |paragraph: &Paragraph| {
-            let is_title = paragraph.text.starts_with(['R', '§', 'S']) && (paragraph.is_heading || paragraph.text.starts_with('§') || paragraph.text.len() < 120);
+            let is_title = paragraph.text.starts_with(['R', '§', 'S'])
+                && (paragraph.is_heading
+                    || paragraph.text.starts_with('§')
+                    || paragraph.text.len() < 120);
             match is_title.then(|| title.captures(&paragraph.text)).flatten() {
                 Some(found) if found.get(2).is_some() => latest = [Some(found[1].to_owned()), None],
                 Some(found) => latest[1] = Some(found[1].to_owned()),
@@ -47,13 +51,22 @@ impl Source {
             }
             latest.clone()
         };
-        Self { id: file.id, name: file.name.clone(), sections: paragraphs.iter().map(under).collect(), paragraphs, index: OnceCell::new() }
+        Self {
+            id: file.id,
+            name: file.name.clone(),
+            sections: paragraphs.iter().map(under).collect(),
+            paragraphs,
+            index: OnceCell::new(),
+        }
     }
 
     pub fn index(&self) -> &Index {
         self.index.get_or_init(|| {
-            let all = self.paragraphs.iter().enumerate().flat_map(|(at, paragraph)| words(&paragraph.text).into_iter().map(move |word| (at, word)));
-            let (words, mut places) = (all.collect::<Vec<_>>(), HashMap::<String, Vec<usize>>::new());
+            let all = self.paragraphs.iter().enumerate().flat_map(|(at, paragraph)| {
+                words(&paragraph.text).into_iter().map(move |word| (at, word))
+            });
+            let (words, mut places) =
+                (all.collect::<Vec<_>>(), HashMap::<String, Vec<usize>>::new());
             for (at, (_, word)) in words.iter().enumerate() {
                 match places.get_mut(&word.key) {
                     Some(known) => known.push(at),
@@ -65,35 +78,68 @@ impl Source {
     }
 
     /// None if the file has other sections of the same work, and not this one.
-    pub fn place(&self, citations: &Citations, authority: usize, Resolved { citation, antecedent, .. }: &Resolved) -> Option<Place> {
+    pub fn place(
+        &self,
+        citations: &Citations,
+        authority: usize,
+        Resolved { citation, antecedent, .. }: &Resolved,
+    ) -> Option<Place> {
         let own = &citations.authorities[authority];
-        if let Some((_, part)) = own.named.as_ref().filter(|_| !matches!(own.kind, Kind::Record | Kind::Constitution)) {
+        if let Some((_, part)) =
+            own.named.as_ref().filter(|_| !matches!(own.kind, Kind::Record | Kind::Constitution))
+        {
             let section = part.split('(').next().unwrap_or(part);
             let mut known = self.sections.iter().flatten().flatten().peekable();
-            return if known.peek().is_none() { Some(Place::Anywhere) } else { known.any(|known| known == section).then(|| Place::Section(section.into())) };
+            return if known.peek().is_none() {
+                Some(Place::Anywhere)
+            } else {
+                known.any(|known| known == section).then(|| Place::Section(section.into()))
+            };
         }
         // The file's pages have to be those of a reporter that is cited, and not a slip opinion's or another's.
-        let first = self.paragraphs.iter().flat_map(|paragraph| &paragraph.pages).map(|page| page.number).next();
+        let first = self
+            .paragraphs
+            .iter()
+            .flat_map(|paragraph| &paragraph.pages)
+            .map(|page| page.number)
+            .next();
         let references = citations.full(authority).references();
-        let paged = references.iter().position(|one| one.first_page().zip(first).is_some_and(|(cited, first)| (cited.saturating_sub(1)..=cited + 5).contains(&first)));
+        let paged = references.iter().position(|one| {
+            one.first_page().zip(first).is_some_and(|(cited, first)| {
+                (cited.saturating_sub(1)..=cited + 5).contains(&first)
+            })
+        });
         let pins = paged.and_then(|at| match citation.references() {
-            [] => Some(&citation.pins).filter(|_| at == 0 && antecedent.is_none_or(|antecedent| antecedent.is_sure)),
-            own => own.iter().find(|one| one.series() == references[at].series()).map(|one| &one.pins),
+            [] => Some(&citation.pins)
+                .filter(|_| at == 0 && antecedent.is_none_or(|antecedent| antecedent.is_sure)),
+            own => {
+                own.iter().find(|one| one.series() == references[at].series()).map(|one| &one.pins)
+            }
         });
         let pages: Vec<_> = pins.into_iter().flatten().filter_map(irac_cite::Pin::pages).collect();
         Some(if pages.is_empty() { Place::Anywhere } else { Place::Pages(pages) })
     }
 
     fn page(&self, paragraph: usize, at: usize) -> Option<u32> {
-        self.paragraphs[paragraph].pages.iter().rfind(|page| page.at as usize <= at).map(|page| page.number)
+        self.paragraphs[paragraph]
+            .pages
+            .iter()
+            .rfind(|page| page.at as usize <= at)
+            .map(|page| page.number)
     }
 
     /// True also where it cannot be told. `leeway` is in pages.
     pub fn is_at(&self, place: &Place, (paragraph, at): (usize, usize), leeway: u32) -> bool {
         match place {
             Place::Anywhere => true,
-            Place::Section(section) => self.sections[paragraph].iter().flatten().any(|own| own == section),
-            Place::Pages(cited) => self.page(paragraph, at).is_none_or(|page| cited.iter().any(|pages| *pages.start() <= page + leeway && page <= pages.end().saturating_add(leeway))),
+            Place::Section(section) => {
+                self.sections[paragraph].iter().flatten().any(|own| own == section)
+            }
+            Place::Pages(cited) => self.page(paragraph, at).is_none_or(|page| {
+                cited.iter().any(|pages| {
+                    *pages.start() <= page + leeway && page <= pages.end().saturating_add(leeway)
+                })
+            }),
         }
     }
 

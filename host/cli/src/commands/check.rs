@@ -57,8 +57,15 @@ pub fn run(arguments: Arguments, home: Home, flags: &Flags) -> Result<Outcome> {
         );
     }
 
-    ensure!(arguments.annotate.is_none() || arguments.files.len() == 1, "--annotate takes one file at a time");
-    let original = arguments.annotate.as_ref().map(|copy| report::word::prepare(&arguments.files[0], copy)).transpose()?;
+    ensure!(
+        arguments.annotate.is_none() || arguments.files.len() == 1,
+        "--annotate takes one file at a time"
+    );
+    let original = arguments
+        .annotate
+        .as_ref()
+        .map(|copy| report::word::prepare(&arguments.files[0], copy))
+        .transpose()?;
     let show = arguments.show.or((arguments.format == Format::Html).then_some(Show::Roles));
 
     let (mut files, mut errors) = (Vec::new(), Vec::new());

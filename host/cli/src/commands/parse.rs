@@ -46,7 +46,12 @@ struct Sentence<'a> {
 
 pub fn run(arguments: Arguments, flags: &Flags) -> Result<()> {
     let document = flags.document(&arguments.file)?;
-    let mut parsed = Parsed { text: &document.text, blocks: Vec::new(), sentences: Vec::new(), pages: &document.pages };
+    let mut parsed = Parsed {
+        text: &document.text,
+        blocks: Vec::new(),
+        sentences: Vec::new(),
+        pages: &document.pages,
+    };
     for (at, block) in document.blocks.iter().enumerate() {
         let (start, end) = (block.span.start, block.span.end);
         parsed.blocks.push(Block {

@@ -69,7 +69,8 @@ pub fn findings(files: &[Checked]) -> Vec<Finding<'_>> {
                 start: span.start,
                 end: span.end,
                 line,
-                column, page: file.document.page_at(span.start).map(|page| page.number),
+                column,
+                page: file.document.page_at(span.start).map(|page| page.number),
                 text,
             }
         };
@@ -81,7 +82,12 @@ pub fn findings(files: &[Checked]) -> Vec<Finding<'_>> {
                 severity: finding.severity,
                 message: &finding.message,
                 probability: finding.probability,
-                evidence: finding.evidence.iter().map(|span| json!(place(span))).chain(finding.sources.iter().map(source)).collect(),
+                evidence: finding
+                    .evidence
+                    .iter()
+                    .map(|span| json!(place(span)))
+                    .chain(finding.sources.iter().map(source))
+                    .collect(),
                 fixes: finding.fixes.iter().map(fix).collect(),
                 related: finding
                     .related

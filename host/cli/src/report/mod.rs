@@ -30,7 +30,8 @@ impl Checked {
             span: label.span,
             message: label.explanation.lines().next().unwrap_or_default().into(),
             probability: label.probability,
-            evidence: Vec::new(), sources: Vec::new(),
+            evidence: Vec::new(),
+            sources: Vec::new(),
             related: Vec::new(),
             fixes: Vec::new(),
             subject: None,
@@ -57,9 +58,5 @@ pub fn summary(files: &[Checked]) -> String {
     if dismissed > 0 {
         found += &format!(" ({dismissed} dismissed)");
     }
-    format!(
-        "Checked {} file{}: {found}.",
-        files.len(),
-        if files.len() == 1 { "" } else { "s" }
-    )
+    format!("Checked {} file{}: {found}.", files.len(), if files.len() == 1 { "" } else { "s" })
 }

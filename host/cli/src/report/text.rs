@@ -26,7 +26,10 @@ pub fn print(file: &Checked) -> io::Result<()> {
     let mut previous_notes = Vec::new();
     for finding in &file.findings {
         let (line, column) = line_and_column(&index, finding.span.start);
-        let place = file.document.page_at(finding.span.start).map_or(format!(":{line}:{column}"), |page| format!(", page {}", page.number));
+        let place = file
+            .document
+            .page_at(finding.span.start)
+            .map_or(format!(":{line}:{column}"), |page| format!(", page {}", page.number));
         let colour = match finding.severity {
             Severity::Error => RED,
             Severity::Warning => YELLOW,
@@ -58,4 +61,3 @@ pub fn print(file: &Checked) -> io::Result<()> {
     }
     Ok(())
 }
-

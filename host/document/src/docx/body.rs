@@ -55,16 +55,33 @@ struct Reader<'a> {
 impl Reading {
     pub fn of(package: &Package) -> Result<Self> {
         let main = package.main.parse()?;
-        let related = package.related.iter().map(|(kind, part)| Ok((kind.as_str(), part.parse()?))).collect::<Result<HashMap<_, _>>>()?;
+        let related = package
+            .related
+            .iter()
+            .map(|(kind, part)| Ok((kind.as_str(), part.parse()?)))
+            .collect::<Result<HashMap<_, _>>>()?;
         let root = |kind| related.get(kind).map(roxmltree::Document::root_element);
-        let mut reader = Reader { part: &package.main.path, styles: Styles::new(root("styles")), numbering: Numbering::new(root("numbering")), ..Reader::default() };
-        reader.blocks(child(main.root_element(), "body").context("it is not a Word document: save it as .docx")?, 0)?;
+        let mut reader = Reader {
+            part: &package.main.path,
+            styles: Styles::new(root("styles")),
+            numbering: Numbering::new(root("numbering")),
+            ..Reader::default()
+        };
+        reader.blocks(
+            child(main.root_element(), "body")
+                .context("it is not a Word document: save it as .docx")?,
+            0,
+        )?;
 
-        let notes = ["footnotes", "endnotes"].into_iter().flat_map(|kind| root(kind).into_iter().flat_map(|root| root.children()).map(move |note| (kind, note)));
-        let mut notes: HashMap<_, _> = notes.filter_map(|(kind, note)| Some(((kind, attribute(note, "id")?), note))).collect();
+        let notes = ["footnotes", "endnotes"].into_iter().flat_map(|kind| {
+            root(kind).into_iter().flat_map(|root| root.children()).map(move |note| (kind, note))
+        });
+        let mut notes: HashMap<_, _> =
+            notes.filter_map(|(kind, note)| Some(((kind, attribute(note, "id")?), note))).collect();
         for (at, key) in mem::take(&mut reader.notes).into_iter().enumerate() {
             let Some(note) = notes.remove(&key) else { continue };
-            (reader.part, reader.setting, reader.fields) = (&package.related[key.0].path, Some(BlockKind::Footnote), Vec::new());
+            (reader.part, reader.setting, reader.fields) =
+                (&package.related[key.0].path, Some(BlockKind::Footnote), Vec::new());
             reader.out.start_block();
             reader.out.push_aside(&format!("[^{}]:", at + 1));
             reader.blocks(note, 0)?;
@@ -77,7 +94,9 @@ impl Reading {
 fn kept<'a>(node: Node<'a, 'a>, depth: usize) -> Result<impl Iterator<Item = Node<'a, 'a>>> {
     ensure!(depth <= MAX_NESTING, "its elements are nested more than {MAX_NESTING} deep");
     let is_gone = |node: Node| {
-        matches!(name(node), "del" | "moveFrom" | "pPr" | "rPr" | "sdtPr") || child(node, "trPr/del").is_some() || node.tag_name().name() == "Fallback"
+        matches!(name(node), "del" | "moveFrom" | "pPr" | "rPr" | "sdtPr")
+            || child(node, "trPr/del").is_some()
+            || node.tag_name().name() == "Fallback"
     };
     Ok(node.children().filter(move |node| node.is_element() && !is_gone(*node)))
 }
@@ -101,24 +120,36 @@ impl<'a> Reader<'a> {
 
     fn paragraph(&mut self, paragraph: Node<'a, 'a>, depth: usize) -> Result<()> {
         self.joined.push(paragraph);
-        let is_joined = ["pPr/rPr/del", "pPr/rPr/moveFrom"].iter().any(|mark| child(paragraph, mark).is_some());
+        let is_joined =
+            ["pPr/rPr/del", "pPr/rPr/moveFrom"].iter().any(|mark| child(paragraph, mark).is_some());
         if is_joined && paragraph.next_siblings().skip(1).any(|next| name(next) == "p") {
             return Ok(());
         }
-        let (own, number) = (self.styles.kind(paragraph), self.numbering.next(paragraph, &self.styles));
+        let (own, number) =
+            (self.styles.kind(paragraph), self.numbering.next(paragraph, &self.styles));
         let is_heading = matches!(own, Some(BlockKind::Heading { .. }));
-        self.out.kind = self.setting.filter(|&setting| setting == BlockKind::Footnote || !is_heading).or(own);
+        self.out.kind =
+            self.setting.filter(|&setting| setting == BlockKind::Footnote || !is_heading).or(own);
         self.out.depth = number.as_ref().filter(|_| !is_heading).map_or(0, |(level, _)| level + 1);
-        let mut number = number.map(|(_, number)| number).filter(|number| !number.trim().is_empty());
+        let mut number =
+            number.map(|(_, number)| number).filter(|number| !number.trim().is_empty());
         for part in mem::take(&mut self.joined) {
             self.runs(part, paragraph, &mut number, depth)?;
         }
         self.out.start_block();
-        mem::take(&mut self.text_boxes).into_iter().try_for_each(|text_box| self.blocks(text_box, depth + 1))
+        mem::take(&mut self.text_boxes)
+            .into_iter()
+            .try_for_each(|text_box| self.blocks(text_box, depth + 1))
     }
 
     /// `number` goes before the first text, and nowhere if there is none.
-    fn runs(&mut self, parent: Node<'a, 'a>, paragraph: Node<'a, 'a>, number: &mut Option<String>, depth: usize) -> Result<()> {
+    fn runs(
+        &mut self,
+        parent: Node<'a, 'a>,
+        paragraph: Node<'a, 'a>,
+        number: &mut Option<String>,
+        depth: usize,
+    ) -> Result<()> {
         for node in kept(parent, depth)? {
             let text = match name(node) {
                 "t" => node.text().unwrap_or_default(),
@@ -133,16 +164,23 @@ impl<'a> Reader<'a> {
                     continue;
                 }
             };
-            if text.is_empty() || self.fields.iter().any(|field| !field.is_in_result) || self.styles.is_on(parent, paragraph, "rPr/vanish") {
+            if text.is_empty()
+                || self.fields.iter().any(|field| !field.is_in_result)
+                || self.styles.is_on(parent, paragraph, "rPr/vanish")
+            {
                 continue;
             }
-            if self.fields.iter().any(|field| matches!(field.instruction.split_whitespace().next(), Some("TOC" | "TOA"))) {
+            if self.fields.iter().any(|field| {
+                matches!(field.instruction.split_whitespace().next(), Some("TOC" | "TOA"))
+            }) {
                 self.out.kind = Some(BlockKind::Contents);
             }
             if let Some(number) = number.take() {
                 self.out.push(&format!("{number} "), true);
             }
-            let stands_out = ["rPr/b", "rPr/u"].iter().any(|property| self.styles.is_on(parent, paragraph, property));
+            let stands_out = ["rPr/b", "rPr/u"]
+                .iter()
+                .any(|property| self.styles.is_on(parent, paragraph, property));
             self.pieces.push(Piece {
                 text: self.out.push(text, stands_out),
                 part: self.part.into(),

@@ -32,25 +32,43 @@ type Anchor = (usize, bool, u64);
 pub fn annotate(bytes: &[u8], comments: &[Comment]) -> Result<Vec<u8>> {
     let mut package = Package::open(bytes)?;
     let Reading { document, pieces } = Reading::of(&package)?;
-    let parts: HashMap<&str, &Part> = package.related.values().chain([&package.main]).map(|part| (part.path.as_str(), part)).collect();
+    let parts: HashMap<&str, &Part> = package
+        .related
+        .values()
+        .chain([&package.main])
+        .map(|part| (part.path.as_str(), part))
+        .collect();
     // An id has to differ from those of revisions and bookmarks too.
     let mut first_id = 0;
     for part in parts.values() {
-        let ids = part.parse()?.descendants().filter_map(|node| attribute(node, "id")?.parse::<u32>().ok()).filter(|&id| id < 1 << 30).max();
+        let ids = part
+            .parse()?
+            .descendants()
+            .filter_map(|node| attribute(node, "id")?.parse::<u32>().ok())
+            .filter(|&id| id < 1 << 30)
+            .max();
         first_id = first_id.max(ids.map_or(0, |id| u64::from(id) + 1));
     }
 
     let (mut anchors, mut placed) = (BTreeMap::<usize, Vec<Anchor>>::new(), Vec::new());
     for (Comment { span, text }, id) in comments.iter().zip(first_id..) {
         // An automatic number is in no piece, and a comment cannot run from one part into another.
-        let first = pieces.partition_point(|piece| piece.text.end <= span.start).min(pieces.len().saturating_sub(1));
+        let first = pieces
+            .partition_point(|piece| piece.text.end <= span.start)
+            .min(pieces.len().saturating_sub(1));
         let Some(start) = pieces.get(first) else { continue };
-        let more = pieces[first + 1..].iter().take_while(|piece| piece.text.start < span.end && piece.part == start.part);
+        let more = pieces[first + 1..]
+            .iter()
+            .take_while(|piece| piece.text.start < span.end && piece.part == start.part);
         let last = first + more.count();
         let from = span.start.clamp(start.text.start, start.text.end);
         let to = span.end.clamp(pieces[last].text.start.max(from), pieces[last].text.end);
         anchors.entry(first).or_default().push((from, true, id));
-        anchors.entry(last).or_default().push((if to > from { to } else { pieces[last].text.end }, false, id));
+        anchors.entry(last).or_default().push((
+            if to > from { to } else { pieces[last].text.end },
+            false,
+            id,
+        ));
         placed.push((id, text));
     }
 
@@ -58,9 +76,15 @@ pub fn annotate(bytes: &[u8], comments: &[Comment]) -> Result<Vec<u8>> {
     for (at, mut anchors) in anchors {
         let piece = &pieces[at];
         anchors.sort_unstable();
-        edits.entry(&piece.part).or_default().push((piece.element.clone(), cut(piece, &anchors, &parts[piece.part.as_str()].xml, &document.text)));
+        edits.entry(&piece.part).or_default().push((
+            piece.element.clone(),
+            cut(piece, &anchors, &parts[piece.part.as_str()].xml, &document.text),
+        ));
     }
-    let mut changed: BTreeMap<String, String> = edits.into_iter().map(|(path, edits)| (path.into(), spliced(&parts[path].xml, edits))).collect();
+    let mut changed: BTreeMap<String, String> = edits
+        .into_iter()
+        .map(|(path, edits)| (path.into(), spliced(&parts[path].xml, edits)))
+        .collect();
     if !placed.is_empty() {
         changed.extend(with_comments(&package, &placed)?);
     }
@@ -75,7 +99,8 @@ pub fn annotate(bytes: &[u8], comments: &[Comment]) -> Result<Vec<u8>> {
     for (path, xml) in changed {
         writer.start_file(path, SimpleFileOptions::default())?;
         // A part that was in UTF-16 is written in UTF-8.
-        writer.write_all(xml.replacen(r#"encoding="UTF-16""#, r#"encoding="UTF-8""#, 1).as_bytes())?;
+        writer
+            .write_all(xml.replacen(r#"encoding="UTF-16""#, r#"encoding="UTF-8""#, 1).as_bytes())?;
     }
     Ok(writer.finish()?.into_inner())
 }
@@ -98,17 +123,22 @@ fn cut(piece: &Piece, anchors: &[Anchor], xml: &str, text: &str) -> String {
     let properties = piece.run_properties.clone().map_or("", |span| &xml[span]);
     let words = |span: Span| match &text[span] {
         "" => String::new(),
-        words if piece.is_text => format!(r#"<{prefix}t xml:space="preserve">{}</{prefix}t>"#, encode_text(words)),
+        words if piece.is_text => {
+            format!(r#"<{prefix}t xml:space="preserve">{}</{prefix}t>"#, encode_text(words))
+        }
         _ => element.into(),
     };
     let (mut result, mut written) = (String::new(), piece.text.start);
     for together in anchors.chunk_by(|one, next| one.0 == next.0) {
         let mark = |&(_, is_start, id): &Anchor| match is_start {
             true => format!(r#"<{prefix}commentRangeStart {prefix}id="{id}"/>"#),
-            false => format!(r#"<{prefix}commentRangeEnd {prefix}id="{id}"/><{prefix}r><{prefix}commentReference {prefix}id="{id}"/></{prefix}r>"#),
+            false => format!(
+                r#"<{prefix}commentRangeEnd {prefix}id="{id}"/><{prefix}r><{prefix}commentReference {prefix}id="{id}"/></{prefix}r>"#
+            ),
         };
         let marks: String = together.iter().map(mark).collect();
-        result += &format!("{}</{prefix}r>{marks}<{prefix}r>{properties}", words(written..together[0].0));
+        result +=
+            &format!("{}</{prefix}r>{marks}<{prefix}r>{properties}", words(written..together[0].0));
         written = together[0].0;
     }
     result + &words(written..piece.text.end)
@@ -119,7 +149,10 @@ fn appended(part: &Part, children: &str) -> Result<(String, String)> {
     let root = part.parse()?.root_element().range();
     let source = &part.xml[root.clone()];
     let edit = match source.strip_suffix("/>") {
-        Some(opening) => (root.end - 2..root.end, format!(">{children}</{}>", opening[1..].split_whitespace().next().unwrap_or_default())),
+        Some(opening) => (
+            root.end - 2..root.end,
+            format!(">{children}</{}>", opening[1..].split_whitespace().next().unwrap_or_default()),
+        ),
         None => {
             let end = root.start + source.rfind("</").context("a part has no end")?;
             (end..end, children.into())
@@ -130,22 +163,44 @@ fn appended(part: &Part, children: &str) -> Result<(String, String)> {
 
 /// The comments' part and, if that is new, the parts that have to name it.
 fn with_comments(package: &Package, comments: &[(u64, &String)]) -> Result<Vec<(String, String)>> {
-    let space = package.main.parse()?.root_element().tag_name().namespace().unwrap_or_default().to_owned();
+    let space =
+        package.main.parse()?.root_element().tag_name().namespace().unwrap_or_default().to_owned();
     let comment = |(id, text): &(u64, &String)| {
-        let is_illegal = |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
-        let paragraph = |line: &str| format!(r#"<w:p><w:r><w:t xml:space="preserve">{}</w:t></w:r></w:p>"#, encode_text(&line.replace(is_illegal, " ")));
+        let is_illegal =
+            |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
+        let paragraph = |line: &str| {
+            format!(
+                r#"<w:p><w:r><w:t xml:space="preserve">{}</w:t></w:r></w:p>"#,
+                encode_text(&line.replace(is_illegal, " "))
+            )
+        };
         let paragraphs: String = text.split('\n').map(paragraph).collect();
-        format!(r#"<w:comment xmlns:w="{space}" w:id="{id}" w:author="irac" w:initials="irac">{paragraphs}</w:comment>"#)
+        format!(
+            r#"<w:comment xmlns:w="{space}" w:id="{id}" w:author="irac" w:initials="irac">{paragraphs}</w:comment>"#
+        )
     };
     let comments: String = comments.iter().map(comment).collect();
     if let Some(part) = package.related.get("comments") {
         return Ok(vec![appended(part, &comments)?]);
     }
     let path = resolved(&package.main.path, "comments.xml");
-    let kinds = if space.starts_with(TRANSITIONAL) { format!("{TRANSITIONAL}/officeDocument/2006") } else { "http://purl.oclc.org/ooxml/officeDocument".into() };
-    let none = Part { path: relationships_path(&package.main.path), xml: format!(r#"{DECLARATION}<Relationships xmlns="{TRANSITIONAL}/package/2006/relationships"/>"#) };
-    let relationship = format!(r#"<Relationship Id="iracComments" Type="{kinds}/relationships/comments" Target="comments.xml"/>"#);
-    let content_type = format!(r#"<Override PartName="/{path}" ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.comments+xml"/>"#);
+    let kinds = if space.starts_with(TRANSITIONAL) {
+        format!("{TRANSITIONAL}/officeDocument/2006")
+    } else {
+        "http://purl.oclc.org/ooxml/officeDocument".into()
+    };
+    let none = Part {
+        path: relationships_path(&package.main.path),
+        xml: format!(
+            r#"{DECLARATION}<Relationships xmlns="{TRANSITIONAL}/package/2006/relationships"/>"#
+        ),
+    };
+    let relationship = format!(
+        r#"<Relationship Id="iracComments" Type="{kinds}/relationships/comments" Target="comments.xml"/>"#
+    );
+    let content_type = format!(
+        r#"<Override PartName="/{path}" ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.comments+xml"/>"#
+    );
     let is_declared = package.content_types.xml.contains(&format!(r#""/{path}""#));
     Ok(vec![
         appended(package.relationships.as_ref().unwrap_or(&none), &relationship)?,

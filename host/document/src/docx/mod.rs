@@ -21,7 +21,9 @@ pub fn read(bytes: &[u8]) -> Result<Document> {
 /// Its local name, if it is in the transitional or the strict namespace.
 fn name<'a>(node: Node<'a, '_>) -> &'a str {
     let tag = node.tag_name();
-    let is_words = tag.namespace().is_some_and(|space| space.ends_with("/wordprocessingml/2006/main") || space.ends_with("/wordprocessingml/main"));
+    let is_words = tag.namespace().is_some_and(|space| {
+        space.ends_with("/wordprocessingml/2006/main") || space.ends_with("/wordprocessingml/main")
+    });
     if is_words { tag.name() } else { "" }
 }
 
@@ -40,5 +42,6 @@ fn value<'a>(node: Node<'a, '_>, path: &str) -> Option<&'a str> {
 
 /// A property that is on unless it says otherwise.
 fn switch(node: Node, path: &str) -> Option<bool> {
-    child(node, path).map(|property| !matches!(attribute(property, "val"), Some("0" | "false" | "off" | "none")))
+    child(node, path)
+        .map(|property| !matches!(attribute(property, "val"), Some("0" | "false" | "off" | "none")))
 }

@@ -24,8 +24,13 @@ pub struct Part {
 
 impl Part {
     pub fn parse(&self) -> Result<Xml<'_>> {
-        match Xml::parse_with_options(&self.xml, ParsingOptions { nodes_limit: MAX_NODES, ..ParsingOptions::default() }) {
-            Err(roxmltree::Error::NodesLimitReached) => anyhow::bail!("it has more than {MAX_NODES} XML elements, or they are nested too deep: split it into parts"),
+        match Xml::parse_with_options(
+            &self.xml,
+            ParsingOptions { nodes_limit: MAX_NODES, ..ParsingOptions::default() },
+        ) {
+            Err(roxmltree::Error::NodesLimitReached) => anyhow::bail!(
+                "it has more than {MAX_NODES} XML elements, or they are nested too deep: split it into parts"
+            ),
             // The parser's message could quote the text.
             parsed => parsed.ok().context(DAMAGED),
         }
@@ -50,13 +55,27 @@ pub fn relationships_path(part: &str) -> String {
 
 /// The path that a relationship of `part` means.
 pub fn resolved(part: &str, target: &str) -> String {
-    target.strip_prefix('/').map_or_else(|| format!("{}{}", &part[..part.rfind('/').map_or(0, |slash| slash + 1)], target.trim_start_matches("./")), String::from)
+    target.strip_prefix('/').map_or_else(
+        || {
+            format!(
+                "{}{}",
+                &part[..part.rfind('/').map_or(0, |slash| slash + 1)],
+                target.trim_start_matches("./")
+            )
+        },
+        String::from,
+    )
 }
 
 /// Each one's type and path. Nothing outside the file is ever followed.
 fn targets(of: &str, relationships: &Part) -> Result<Vec<(String, String)>> {
     let xml = relationships.parse()?;
-    let target = |node: roxmltree::Node| Some((node.attribute("Type")?.rsplit('/').next()?.into(), resolved(of, node.attribute("Target")?)));
+    let target = |node: roxmltree::Node| {
+        Some((
+            node.attribute("Type")?.rsplit('/').next()?.into(),
+            resolved(of, node.attribute("Target")?),
+        ))
+    };
     Ok(xml.root_element().children().filter_map(target).collect())
 }
 
@@ -67,18 +86,31 @@ impl<'a> Package<'a> {
         let mut part = |path: &str| -> Result<Option<Part>> {
             let Some(index) = archive.index_for_name(path) else { return Ok(None) };
             let mut bytes = Vec::new();
-            archive.by_index(index).ok().and_then(|file| file.take(room + 1).read_to_end(&mut bytes).ok()).context(DAMAGED)?;
-            ensure!(bytes.len() as u64 <= room, "it unpacks to more than {} MiB of text: split it into parts", MAX_UNPACKED_BYTES >> 20);
+            archive
+                .by_index(index)
+                .ok()
+                .and_then(|file| file.take(room + 1).read_to_end(&mut bytes).ok())
+                .context(DAMAGED)?;
+            ensure!(
+                bytes.len() as u64 <= room,
+                "it unpacks to more than {} MiB of text: split it into parts",
+                MAX_UNPACKED_BYTES >> 20
+            );
             room -= bytes.len() as u64;
             Ok(Some(Part { path: path.into(), xml: decode(&bytes, None).ok().context(DAMAGED)? }))
         };
         let not_word = "it is not a Word document: save it as .docx";
         let roots = targets("", &part("_rels/.rels")?.context(not_word)?)?;
-        let (_, path) = roots.iter().find(|(kind, _)| kind == "officeDocument").context(not_word)?;
-        let (main, content_types) = (part(path)?.context(DAMAGED)?, part(CONTENT_TYPES)?.context(DAMAGED)?);
+        let (_, path) =
+            roots.iter().find(|(kind, _)| kind == "officeDocument").context(not_word)?;
+        let (main, content_types) =
+            (part(path)?.context(DAMAGED)?, part(CONTENT_TYPES)?.context(DAMAGED)?);
         let (relationships, mut related) = (part(&relationships_path(path))?, HashMap::new());
-        for (kind, target) in relationships.iter().map(|all| targets(path, all)).collect::<Result<Vec<_>>>()?.concat() {
-            if ["styles", "numbering", "footnotes", "endnotes", "comments"].contains(&kind.as_str()) {
+        for (kind, target) in
+            relationships.iter().map(|all| targets(path, all)).collect::<Result<Vec<_>>>()?.concat()
+        {
+            if ["styles", "numbering", "footnotes", "endnotes", "comments"].contains(&kind.as_str())
+            {
                 related.extend(part(&target)?.map(|part| (kind, part)));
             }
         }

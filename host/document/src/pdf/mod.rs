@@ -29,21 +29,35 @@ const MOST_WORDS_ON_A_SCAN: usize = 20;
 
 pub fn read(bytes: Vec<u8>) -> Result<Document> {
     const DAMAGED: &str = "it is damaged or cut short: get another copy";
-    ensure!(memmem::find(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..], b"%%EOF").is_some(), DAMAGED);
+    ensure!(
+        memmem::find(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..], b"%%EOF").is_some(),
+        DAMAGED
+    );
     limit_unpacked_size(&bytes)?;
     let pdf = match Pdf::new(bytes) {
-        Err(LoadPdfError::Decryption(_)) => bail!("it is locked with a password: open it, and save a copy with none"),
+        Err(LoadPdfError::Decryption(_)) => {
+            bail!("it is locked with a password: open it, and save a copy with none")
+        }
         pdf => pdf.ok().filter(|pdf| !pdf.pages().is_empty()).context(DAMAGED)?,
     };
-    ensure!(pdf.pages().len() <= MAX_PAGES, "it has more than {MAX_PAGES} pages: split it into parts");
+    ensure!(
+        pdf.pages().len() <= MAX_PAGES,
+        "it has more than {MAX_PAGES} pages: split it into parts"
+    );
     let (cache, mut sheets, mut letters) = (InterpreterCache::new(), Vec::new(), 0);
     for page in pdf.pages().iter() {
         let sheet = words::of_page(page, &cache);
         letters += sheet.words.iter().map(|word| word.text.len()).sum::<usize>();
-        ensure!(letters <= MAX_DOCUMENT_BYTES, "it has more than {} MiB of text: split it into parts", MAX_DOCUMENT_BYTES >> 20);
+        ensure!(
+            letters <= MAX_DOCUMENT_BYTES,
+            "it has more than {} MiB of text: split it into parts",
+            MAX_DOCUMENT_BYTES >> 20
+        );
         sheets.push(sheet);
     }
-    let is_scanned = |sheet: &words::Sheet| sheet.has_picture && sheet.words.len() <= MOST_WORDS_ON_A_SCAN || sheet.is_garbled;
+    let is_scanned = |sheet: &words::Sheet| {
+        sheet.has_picture && sheet.words.len() <= MOST_WORDS_ON_A_SCAN || sheet.is_garbled
+    };
     ensure!(
         !sheets.iter().all(|sheet| is_scanned(sheet) || sheet.words.is_empty()),
         "it is scanned, and has no text to read: run it through text recognition (OCR) first"
@@ -61,9 +75,15 @@ fn limit_unpacked_size(bytes: &[u8]) -> Result<()> {
         let before = &bytes[at.saturating_sub(DICTIONARY_BYTES)..at];
         let dictionary = &before[memmem::rfind(before, b" obj").unwrap_or(0)..];
         if memmem::find(dictionary, b"/BitsPerComponent").is_none() {
-            let mut stream = flate2::bufread::ZlibDecoder::new(bytes[at + "stream".len()..].trim_ascii_start());
+            let mut stream =
+                flate2::bufread::ZlibDecoder::new(bytes[at + "stream".len()..].trim_ascii_start());
             io::copy(&mut (&mut stream).take(room + 1), &mut io::sink()).ok();
-            let too_large = || format!("it unpacks to more than {} MiB: split it into parts", MAX_UNPACKED_BYTES >> 20);
+            let too_large = || {
+                format!(
+                    "it unpacks to more than {} MiB: split it into parts",
+                    MAX_UNPACKED_BYTES >> 20
+                )
+            };
             room = room.checked_sub(stream.total_out()).with_context(too_large)?;
         }
     }
@@ -72,6 +92,12 @@ fn limit_unpacked_size(bytes: &[u8]) -> Result<()> {
 
 /// The commonest of the lengths, to half a point. Each comes with its weight.
 fn usual(lengths: impl Iterator<Item = (f64, usize)>) -> Option<f64> {
-    let weights = lengths.map(|(length, weight)| ((2.0 * length).round() as i64, weight)).into_grouping_map().sum();
-    weights.into_iter().max_by_key(|&(length, weight)| (weight, -length)).map(|(length, _)| length as f64 / 2.0)
+    let weights = lengths
+        .map(|(length, weight)| ((2.0 * length).round() as i64, weight))
+        .into_grouping_map()
+        .sum();
+    weights
+        .into_iter()
+        .max_by_key(|&(length, weight)| (weight, -length))
+        .map(|(length, _)| length as f64 / 2.0)
 }

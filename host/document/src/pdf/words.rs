@@ -1,8 +1,8 @@
 //! A page's letters, gathered into words as they are drawn.
 
 use hayro_interpret::{
-    BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps, InterpreterCache, InterpreterSettings, SoftMask,
-    TransformExt,
+    BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps,
+    InterpreterCache, InterpreterSettings, SoftMask, TransformExt,
     font::{Glyph, GlyphRun},
     hayro_cmap::BfString,
     hayro_syntax::page::Page,
@@ -44,8 +44,10 @@ pub fn of_page<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>) -> Sheet {
     let (width, height) = page.render_dimensions();
     let bounds = Rect::new(0.0, 0.0, width.into(), height.into());
     // Annotations are a reader's notes, and not what the document says.
-    let settings = InterpreterSettings { render_annotations: false, ..InterpreterSettings::default() };
-    let mut context = Context::new(page.initial_transform(true).to_kurbo(), bounds, cache, page.xref(), settings);
+    let settings =
+        InterpreterSettings { render_annotations: false, ..InterpreterSettings::default() };
+    let mut context =
+        Context::new(page.initial_transform(true).to_kurbo(), bounds, cache, page.xref(), settings);
     let mut sheet = Sheet { height: height.into(), ..Sheet::default() };
     interpret_page(page, &mut context, &mut sheet);
     sheet.is_garbled = sheet.unknown_letters > 2 * sheet.words.len();
@@ -70,17 +72,23 @@ impl Sheet {
 
 impl<'a> Device<'a> for Sheet {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
-        let font = run.glyphs().first().and_then(|glyph| if let Glyph::Outline(outline) = &**glyph { outline.font_data() } else { None });
-        let is_bold = font.is_some_and(|font| font.postscript_name.is_some_and(|name| name.contains("Bold")));
+        let font = run.glyphs().first().and_then(|glyph| {
+            if let Glyph::Outline(outline) = &**glyph { outline.font_data() } else { None }
+        });
+        let is_bold =
+            font.is_some_and(|font| font.postscript_name.is_some_and(|name| name.contains("Bold")));
         for glyph in run.glyphs() {
-            let [across, tilt, _, up, left, baseline] = (props.transform * glyph.transform()).as_coeffs();
+            let [across, tilt, _, up, left, baseline] =
+                (props.transform * glyph.transform()).as_coeffs();
             // A watermark, or a firm's name up the margin.
             if across <= 0.0 || tilt.abs() > 0.1 * across {
                 continue;
             }
             let text = match glyph.as_unicode() {
                 Some(BfString::Char('\u{ad}' | '\u{2010}' | '\u{2011}')) => "-".into(),
-                Some(BfString::Char(ligature @ '\u{fb00}'..='\u{fb06}')) => ligature.nfkc().collect(),
+                Some(BfString::Char(ligature @ '\u{fb00}'..='\u{fb06}')) => {
+                    ligature.nfkc().collect()
+                }
                 // Word's bullets are in a symbol font.
                 Some(BfString::Char('\u{f0a7}' | '\u{f0b7}')) => "•".into(),
                 Some(BfString::Char(letter)) => letter.into(),
@@ -94,10 +102,18 @@ impl<'a> Device<'a> for Sheet {
                 Glyph::Outline(glyph) => glyph.advance_width(),
                 Glyph::Type3(glyph) => glyph.advance_width(),
             };
-            let is_visible = text.contains(|letter: char| !letter.is_whitespace() && !letter.is_control());
+            let is_visible =
+                text.contains(|letter: char| !letter.is_whitespace() && !letter.is_control());
             if is_visible {
                 let right = left + across * advance.map_or(UNITS_PER_EM / 2.0, f64::from);
-                self.add(Word { text, left, right, baseline, size: up.abs() * UNITS_PER_EM, is_bold });
+                self.add(Word {
+                    text,
+                    left,
+                    right,
+                    baseline,
+                    size: up.abs() * UNITS_PER_EM,
+                    is_bold,
+                });
             }
             self.is_in_word = is_visible;
         }
@@ -105,7 +121,11 @@ impl<'a> Device<'a> for Sheet {
 
     fn draw_path(&mut self, path: &BezPath, props: DrawProps<'a>, _: &DrawMode) {
         let bounds = props.transform.transform_rect_bbox(path.bounding_box());
-        self.rules.extend(Some(bounds).filter(|bounds| bounds.height() < 2.0 && SEPARATOR_WIDTHS.contains(&bounds.width())));
+        self.rules.extend(
+            Some(bounds).filter(|bounds| {
+                bounds.height() < 2.0 && SEPARATOR_WIDTHS.contains(&bounds.width())
+            }),
+        );
     }
 
     fn draw_image(&mut self, _: Image<'a, '_>, _: ImageDrawProps<'a>) {
@@ -114,7 +134,15 @@ impl<'a> Device<'a> for Sheet {
 
     fn push_clip_path(&mut self, _: &ClipPath) {}
 
-    fn push_transparency_group(&mut self, _: f32, _: Option<SoftMask<'a>>, _: BlendMode, _: bool, _: bool) {}
+    fn push_transparency_group(
+        &mut self,
+        _: f32,
+        _: Option<SoftMask<'a>>,
+        _: BlendMode,
+        _: bool,
+        _: bool,
+    ) {
+    }
 
     fn pop_clip(&mut self) {}
 

@@ -10,9 +10,12 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 /// How Westlaw, Lexis and CourtListener show where a reporter's page begins.
-static STAR_PAGE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\[?\*{1,3})(\d{1,5})\b\]? ?").expect("a valid pattern"));
+static STAR_PAGE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(\[?\*{1,3})(\d{1,5})\b\]? ?").expect("a valid pattern"));
 /// Such texts gather their notes at the end, where no page holds.
-static END_NOTE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^(?:\[(?:\d+|\*)\] |(?i:(?:foot)?notes)$)").expect("a valid pattern"));
+static END_NOTE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?:\[(?:\d+|\*)\] |(?i:(?:foot)?notes)$)").expect("a valid pattern")
+});
 
 /// From a byte of the paragraph's text to the next stretch.
 #[derive(Clone, Copy, Deserialize, Serialize)]
@@ -40,7 +43,11 @@ impl Layout {
     }
 
     pub fn paragraph(&self, text: String) -> Paragraph {
-        let mut pages: Vec<Page> = self.stretches.iter().filter_map(|stretch| Some(Page { at: stretch.at, number: stretch.pages[1]? })).collect();
+        let mut pages: Vec<Page> = self
+            .stretches
+            .iter()
+            .filter_map(|stretch| Some(Page { at: stretch.at, number: stretch.pages[1]? }))
+            .collect();
         pages.dedup_by_key(|page| page.number);
         Paragraph { text, is_heading: self.is_heading, pages }
     }
@@ -50,41 +57,68 @@ fn stars(block: &Block) -> impl Iterator<Item = (regex::Match<'_>, &str, u32)> {
     STAR_PAGE.captures_iter(&block.prose.text).filter_map(|found| {
         // "at *3" is a pin in another case.
         let is_pin = block.prose.text[..found.get_match().start()].ends_with("at ");
-        Some((found.get_match(), found.get(1)?.as_str(), found[2].parse().ok()?)).filter(|_| !is_pin)
+        Some((found.get_match(), found.get(1)?.as_str(), found[2].parse().ok()?))
+            .filter(|_| !is_pin)
     })
 }
 
 pub fn paragraphs(document: &Document) -> Result<Vec<IndexedParagraph>> {
-    let blocks = || document.blocks.iter().filter(|block| !matches!(block.kind, BlockKind::PageNumber | BlockKind::Contents) && !block.prose.text.is_empty());
+    let blocks = || {
+        document.blocks.iter().filter(|block| {
+            !matches!(block.kind, BlockKind::PageNumber | BlockKind::Contents)
+                && !block.prose.text.is_empty()
+        })
+    };
     // More stars are a parallel reporter's pages. Only numbers that count up are pages at all.
-    let numbers: Vec<u32> = blocks().flat_map(stars).filter(|(_, mark, _)| mark.ends_with('*') && !mark.ends_with("**")).map(|(.., number)| number).collect();
-    let first = numbers.iter().zip(numbers.iter().skip(1)).find(|(one, next)| **one + 1 == **next).map(|(one, _)| *one);
-    let (index, mut star_page, mut is_in_notes) = (LineIndex::new(&document.text), first.map(|first| first.saturating_sub(1)), false);
+    let numbers: Vec<u32> = blocks()
+        .flat_map(stars)
+        .filter(|(_, mark, _)| mark.ends_with('*') && !mark.ends_with("**"))
+        .map(|(.., number)| number)
+        .collect();
+    let first = numbers
+        .iter()
+        .zip(numbers.iter().skip(1))
+        .find(|(one, next)| **one + 1 == **next)
+        .map(|(one, _)| *one);
+    let (index, mut star_page, mut is_in_notes) =
+        (LineIndex::new(&document.text), first.map(|first| first.saturating_sub(1)), false);
     let paragraph = |block: &Block| {
         let prose = &block.prose.text;
         is_in_notes |= END_NOTE.is_match(prose);
         let mut text = block.marker.as_ref().map(|marker| format!("{marker} ")).unwrap_or_default();
-        let (mut stretches, mut stars) = (Vec::<Stretch>::new(), stars(block).filter(|_| first.is_some()).peekable());
+        let (mut stretches, mut stars) =
+            (Vec::<Stretch>::new(), stars(block).filter(|_| first.is_some()).peekable());
         let mut copied = 0;
-        for (at, _) in prose.char_indices().filter(|&(at, _)| at == 0 || prose.as_bytes()[at - 1] == b' ' || prose.as_bytes()[at] == b'*') {
+        for (at, _) in prose.char_indices().filter(|&(at, _)| {
+            at == 0 || prose.as_bytes()[at - 1] == b' ' || prose.as_bytes()[at] == b'*'
+        }) {
             if let Some((star, mark, number)) = stars.next_if(|(star, ..)| star.start() <= at) {
                 text += &prose[copied..star.start()];
                 copied = star.end();
-                if !mark.ends_with("**") && star_page.is_some_and(|page| (page + 1..=page + 3).contains(&number)) {
+                if !mark.ends_with("**")
+                    && star_page.is_some_and(|page| (page + 1..=page + 3).contains(&number))
+                {
                     (star_page, is_in_notes) = (Some(number), false);
                 }
             }
             let source = block.prose.source(&(at..at + 1)).start;
             let page = document.page_at(source);
             let starred = star_page.filter(|_| !is_in_notes && block.kind != BlockKind::Footnote);
-            let pages = [page.map(|page| page.number), if first.is_some() { starred } else { page.and_then(|page| page.printed) }];
+            let pages = [
+                page.map(|page| page.number),
+                if first.is_some() { starred } else { page.and_then(|page| page.printed) },
+            ];
             let line = index.line(source) as u32 + 1;
             if stretches.last().is_none_or(|last| (last.line, last.pages) != (line, pages)) {
-                let at = if stretches.is_empty() { 0 } else { text.len() + at.saturating_sub(copied) };
+                let at =
+                    if stretches.is_empty() { 0 } else { text.len() + at.saturating_sub(copied) };
                 stretches.push(Stretch { at: at as u32, line, pages });
             }
         }
-        let layout = serde_json::to_string(&Layout { is_heading: matches!(block.kind, BlockKind::Heading { .. }), stretches })?;
+        let layout = serde_json::to_string(&Layout {
+            is_heading: matches!(block.kind, BlockKind::Heading { .. }),
+            stretches,
+        })?;
         Ok(IndexedParagraph { text: text + &prose[copied..], layout })
     };
     blocks().map(paragraph).collect()

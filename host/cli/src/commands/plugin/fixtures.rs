@@ -92,7 +92,10 @@ pub fn run(
         .map(walkdir::DirEntry::into_path);
     let files: Vec<_> = entries
         .filter(|file| {
-            !file.strip_prefix(folder).is_ok_and(|file| file.iter().any(|part| part == authorities::FOLDER)) && file.extension().is_some_and(|extension| extension == "md" || extension == "txt")
+            !file
+                .strip_prefix(folder)
+                .is_ok_and(|file| file.iter().any(|part| part == authorities::FOLDER))
+                && file.extension().is_some_and(|extension| extension == "md" || extension == "txt")
         })
         .collect();
     ensure!(!files.is_empty(), "{} has no .md or .txt files to test with", folder.display());
