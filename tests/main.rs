@@ -1,6 +1,8 @@
 //! End to end: the real binary, real WASM, real models and a real editor. Unless a test names
 //! another, the model is cross-encoder/nli-deberta-v3-base in int8.
 
+mod authorities;
+mod builders;
 mod candidates;
 mod citations;
 mod client;
@@ -8,6 +10,7 @@ mod commands;
 mod corrections;
 mod durability;
 mod encoder;
+mod files;
 mod installation;
 mod judging;
 mod outside_programs;

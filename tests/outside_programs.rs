@@ -2,7 +2,14 @@
 
 use std::{env, fs, path::Path, process::Command};
 
-use crate::support::{MEMO, MENDED, RIGHT, WRONG, folder, home, irac, own_home, repository, run};
+use regex::Regex;
+
+use crate::{
+    authorities::Matter,
+    support::{
+        MEMO, MENDED, RIGHT, WRONG, folder, home, irac, own_home, repository, run, strings, uri_of,
+    },
+};
 
 /// `program`, in the environment that the tests give to irac.
 fn around_irac(program: &str, home: &Path) -> Command {
@@ -102,4 +109,62 @@ fn webgpu_agrees_with_the_cpu_and_auto_passes_over_a_software_driver() {
     );
     let auto = run(irac().arg("status"));
     assert!(auto.stdout.contains("device    cpu, int8"), "{}", auto.stdout);
+}
+
+/// Converts `file` into `to/`, beside it.
+fn libreoffice(file: &Path, format: &str, to: &str) {
+    let profile = folder(&[]);
+    run(Command::new("soffice")
+        .arg(format!("-env:UserInstallation={}", uri_of(profile.path())))
+        .args(["--headless", "--convert-to", format, "--outdir", to])
+        .arg(file)
+        .current_dir(file.parent().unwrap()))
+    .succeeded();
+}
+
+#[test]
+#[ignore = "needs LibreOffice and pandoc"]
+fn a_memo_gets_the_same_findings_in_every_format() {
+    let matter = Matter::new();
+    let work = matter.folder.path();
+    fs::write(work.join("irac.toml"), "").unwrap();
+    for (format, file) in [("docx", "pandoc.docx"), ("odt", "memo.odt"), ("plain", "memo.txt")] {
+        run(Command::new("pandoc")
+            .args(["memo.md", "--to", format, "--output", file])
+            .current_dir(work))
+        .succeeded();
+    }
+    ["docx", "pdf"].iter().for_each(|format| libreoffice(&work.join("memo.odt"), format, "."));
+    let findings = |file| {
+        let found = matter.run(&["check", file, "--format", "json"]).json();
+        // Each program wraps lines and curls apostrophes in its own way.
+        let plain =
+            |text: &str| text.replace('’', "'").split_whitespace().collect::<Vec<_>>().join(" ");
+        let pairs = strings(&found, "code").into_iter().zip(strings(&found, "text"));
+        pairs.map(|(code, text)| format!("{code}: {}", plain(text))).collect::<Vec<_>>()
+    };
+    let expected = findings("memo.md");
+    assert_eq!(expected.len(), 7);
+    for file in ["memo.txt", "pandoc.docx", "memo.docx", "memo.pdf"] {
+        assert_eq!(findings(file), expected, "{file}");
+    }
+}
+
+#[test]
+#[ignore = "needs LibreOffice"]
+fn libreoffice_finds_each_comment_on_its_words() {
+    let work = folder(&[]);
+    fs::write(work.path().join("brief.docx"), crate::files::revised_brief()).unwrap();
+    run(irac().current_dir(work.path()).args(["check", "brief.docx", "--annotate", "copy.docx"]))
+        .succeeded();
+    libreoffice(&work.path().join("copy.docx"), "fodt", ".");
+    let xml = fs::read_to_string(work.path().join("copy.fodt")).unwrap();
+    let comment = Regex::new(r"(?s)<office:annotation [^>]*>\s*<dc:creator>irac.*?</office:annotation>(.*?)<office:annotation-end").unwrap();
+    let tag = Regex::new("<[^>]*>").unwrap();
+    let marked: Vec<_> = comment
+        .captures_iter(&xml)
+        .map(|found| tag.replace_all(&found[1], "").into_owned())
+        .collect();
+    assert_eq!(marked, ["400", "F3d"]);
+    assert!(xml.contains("Is this still good?") && xml.contains("<text:deletion>"));
 }

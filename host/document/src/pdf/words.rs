@@ -2,7 +2,7 @@
 
 use hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps,
-    InterpreterCache, InterpreterSettings, SoftMask, TransformExt,
+    InterpreterCache, InterpreterSettings, RenderContent, SoftMask, TransformExt,
     font::{Glyph, GlyphRun},
     hayro_cmap::BfString,
     hayro_syntax::page::Page,
@@ -44,8 +44,10 @@ pub fn of_page<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>) -> Sheet {
     let (width, height) = page.render_dimensions();
     let bounds = Rect::new(0.0, 0.0, width.into(), height.into());
     // Annotations are a reader's notes, and not what the document says.
-    let settings =
-        InterpreterSettings { render_annotations: false, ..InterpreterSettings::default() };
+    let settings = InterpreterSettings {
+        render_content: RenderContent::PAGE,
+        ..InterpreterSettings::default()
+    };
     let mut context =
         Context::new(page.initial_transform(true).to_kurbo(), bounds, cache, page.xref(), settings);
     let mut sheet = Sheet { height: height.into(), ..Sheet::default() };
