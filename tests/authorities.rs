@@ -130,8 +130,7 @@ fn word_files_and_pdfs_are_authorities_and_changes_are_noticed() {
     assert_eq!(strings(&matter.findings(draft), "code"), ["support/unchecked"]);
     matter.file(
         "scan 4.PDF",
-        &pdf(&[
-            line(72, 100, 12, "Ames v. Bell"),
+        &pdf(&[line(72, 100, 9, "NOTICE: this text might still change before the bound volumes come from their printer.") + &line(72, 200, 12, "Ames v. Bell"),
             line(72, 300, 12, "A lease must never be in writing."),
         ]),
     );

@@ -139,7 +139,7 @@ fn comments_go_on_the_exact_words_and_change_nothing_else() {
     };
     assert_eq!(
         [commented("word/document.xml", 8), commented("word/footnotes.xml", 9)],
-        ["F3d", "400"]
+        ["F3d", "Cole v. Dunn, 350 U.S. 483, 400 (1956)"]
     );
     let comments = part(&copy, "word/comments.xml");
     assert!(
@@ -218,12 +218,7 @@ const PICTURE: &str = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q
 #[test]
 fn a_scanned_page_among_others_is_named() {
     let file = pdf(&[line(72, 100, 12, "The motion is denied."), PICTURE.into()]);
-    assert!(
-        run_on("a.pdf", &file, &["check"])
-            .succeeded()
-            .stderr
-            .contains("scanned pages, which were not read: 2")
-    );
+    assert!(run_on("a.pdf", &file, &["check"]).succeeded().stderr.contains("only pictures: 2"));
 }
 
 #[test]

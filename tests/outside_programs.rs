@@ -165,6 +165,6 @@ fn libreoffice_finds_each_comment_on_its_words() {
         .captures_iter(&xml)
         .map(|found| tag.replace_all(&found[1], "").into_owned())
         .collect();
-    assert_eq!(marked, ["400", "F3d"]);
+    assert_eq!(marked, ["Cole v. Dunn, 350 U.S. 483, 400 (1956)", "F3d"]);
     assert!(xml.contains("Is this still good?") && xml.contains("<text:deletion>"));
 }

@@ -82,7 +82,7 @@ def check(irac: str, matter: Path, cases: list[tuple[str, str]], prefix: str, ve
         flagged[kind] += finding.get("code", "support/unchecked") != "support/unchecked"
         if verbose:
             evidence = [one["text"] for one in finding.get("evidence", [])]
-            print(kind, paragraph, finding.get("code"), finding.get("message"), evidence, sep=" | ")
+            print(kind, paragraph, finding.get("code"), finding.get("probability"), evidence, sep=" | ")
     kinds = ", ".join(f"{kind} {flagged[kind]}/{count}" for kind, count in all_kinds.items())
     return f"{flagged.total()} of {len(cases)} flagged ({kinds})"
 

@@ -104,6 +104,16 @@ fn join(lines: &[&Line], mut start: usize, compounds: &HashSet<String>) -> Prose
         let is_split = hyphenated
             .zip(next)
             .is_some_and(|(stem, next)| is_split_word(stem, next.text(), compounds));
+        // Text that was copied from a PDF has its old line ends in mid-line: "jurisdic- tion".
+        for (hyphen, _) in text.match_indices("- ") {
+            let (before, after) = (&text[..hyphen], &text[hyphen + 2..]);
+            let is_suspended =
+                ["and", "or", "nor", "to"].contains(&after.split(' ').next().unwrap_or_default());
+            if hyphen > start && !is_suspended && is_split_word(before, after, compounds) {
+                prose.append(&line.prose, start..hyphen);
+                start = hyphen + 2;
+            }
+        }
         prose.append(&line.prose, start..text.len() - usize::from(is_split));
         if next.is_some() && hyphenated.is_none() && !text.ends_with('—') {
             let end = line.prose.source(&(0..text.len())).end;
@@ -119,8 +129,8 @@ fn is_split_word(before: &str, after: &str, compounds: &HashSet<String>) -> bool
     const PREFIXES: [&str; 6] = ["cross", "non", "quasi", "self", "third", "well"];
     let head = before.rsplit(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
     let tail = after.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
-    let same_case =
-        tail.starts_with(char::is_lowercase) || is_capitals(before) && is_capitals(after);
+    let same_case = tail.starts_with(char::is_lowercase)
+        || head.len().min(tail.len()) > 1 && is_capitals(&[head, tail].concat());
     same_case
         && !head.is_empty()
         && !PREFIXES.contains(&head.to_lowercase().as_str())

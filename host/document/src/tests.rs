@@ -67,6 +67,8 @@ fn a_wrapped_sentence_is_one_and_its_words_are_whole() {
     let text = "The court lacks subject-matter jurisdic-\ntion, and a lack of subject-\nmatter jurisdiction is fatal.";
     let expected = "The court lacks subject-matter jurisdiction, and a lack of subject-matter jurisdiction is fatal.";
     assert_eq!(read(&parse(text, Format::PlainText)), [expected]);
+    let copied = "The pre- and post-trial mo- tions lack merit - as ever.";
+    assert_eq!(read(&parse(copied, Format::Markdown)), [copied.replace("mo- ", "mo")]);
 }
 
 #[test]

@@ -53,5 +53,5 @@ pub fn scanned_warning(path: &Path, document: &Document) -> Option<String> {
     let pages = &document.scanned_pages;
     let named = pages.iter().take(MOST_NAMED).join(", ")
         + if pages.len() > MOST_NAMED { ", …" } else { "" };
-    (!pages.is_empty()).then(|| format!("{} has scanned pages, which were not read: {named}. Run it through text recognition (OCR)", path.display()))
+    (!pages.is_empty()).then(|| format!("{} has pages that are only pictures: {named}. If they are scanned text, run it through text recognition (OCR)", path.display()))
 }

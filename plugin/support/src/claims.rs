@@ -149,12 +149,7 @@ pub fn check(document: &Document, by_block: &ByBlock) -> Vec<Finding> {
         (Vec::new(), Vec::<Vec<usize>>::new(), HashMap::new());
     let question = |Claim { text, source, place, .. }: &Claim| {
         let background = *known.entry((source.id, (*place).clone())).or_insert_with(|| {
-            let is_cited = |&at: &usize| {
-                [0, source.paragraphs[at].text.len()]
-                    .iter()
-                    .any(|&end| source.is_at(place, (at, end), LEEWAY_PAGES))
-            };
-            let cited: Vec<usize> = (0..source.paragraphs.len()).filter(is_cited).collect();
+            let cited = source.passage(place, LEEWAY_PAGES);
             backgrounds.push(
                 cited.iter().map(|&at| source.paragraphs[at].text.clone()).collect::<Vec<_>>(),
             );

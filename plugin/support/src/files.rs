@@ -37,7 +37,7 @@ pub fn matched<'a>(citations: &Citations, files: &'a [Source]) -> Vec<Option<&'a
         .iter()
         .map(|file| {
             let stem = file.name.rsplit_once('.').map_or(&*file.name, |(stem, _)| stem);
-            [Title::new(stem), Title::new(caption(&file.opening))]
+            [Title::new(stem), Title::new(&caption(&file.opening))]
         })
         .collect();
     let best = |at: usize| {
@@ -55,17 +55,24 @@ pub fn matched<'a>(citations: &Citations, files: &'a [Source]) -> Vec<Option<&'a
     (0..citations.authorities.len()).map(best).collect()
 }
 
-/// The opening, up to its first paragraph of running text.
-fn caption(opening: &str) -> &str {
+/// The opening, up to its first paragraph of running text. A court's notice may come before it.
+fn caption(opening: &str) -> String {
     let is_prose = |line: &str| {
         line.split(' ')
             .filter(|word| word.len() > 3 && word.starts_with(char::is_lowercase))
             .count()
             > 8
     };
-    let length: usize =
-        opening.split_inclusive('\n').take_while(|line| !is_prose(line)).map(str::len).sum();
-    &opening[..if length > 0 { length } else { opening.floor_char_boundary(FIRST_WORDS_BYTES) }]
+    let notice = pattern!(
+        r"^(?:NOTE|NOTICE|DISCLAIMER|WARNING)\b|^(?i:this (?:opinion|decision|disposition|memorandum))\b"
+    );
+    let lines = opening.split_inclusive('\n').filter(|line| !notice.is_match(line));
+    let caption: String = lines.take_while(|line| !is_prose(line)).collect();
+    if caption.is_empty() {
+        opening[..opening.floor_char_boundary(FIRST_WORDS_BYTES)].into()
+    } else {
+        caption
+    }
 }
 
 fn of_reported(reported: &Reported, title: &Title) -> u32 {

@@ -14,9 +14,9 @@ pub struct Source {
     pub id: u32,
     pub name: String,
     pub paragraphs: Vec<Paragraph>,
-    /// The rule or the section that each paragraph is under: by its title, and by any bare number since,
-    /// which may be a running head for what comes lower on the page.
-    sections: Vec<[Option<String>; 2]>,
+    /// The rule or the section that each paragraph is under: by its title, and by the last two bare numbers
+    /// since. Those may be running heads, for what comes lower on the page or for a title that was lost.
+    sections: Vec<[Option<String>; 3]>,
     index: OnceCell<Index>,
 }
 
@@ -30,7 +30,8 @@ pub struct Index {
 pub enum Place {
     Anywhere,
     Pages(Vec<RangeInclusive<u32>>),
-    Section(String),
+    /// With its subdivisions: "12" and "(h)(3)".
+    Section(String, String),
 }
 
 impl Source {
@@ -38,16 +39,20 @@ impl Source {
         let paragraphs = authorities::read(file.id, 0, u32::MAX);
         let title =
             pattern!(r"^(?i:rule|§|section|sec\.) ?(\d(?:[\w.-]*\w)?)(?:\.?$|([.:]| [A-Z—–-]))");
-        let mut latest = [None, None];
+        let mut latest = [None, None, None];
         let under = |paragraph: &Paragraph| {
             let is_title = paragraph.text.starts_with(['R', '§', 'S'])
                 && (paragraph.is_heading
                     || paragraph.text.starts_with('§')
                     || paragraph.text.len() < 120);
             match is_title.then(|| title.captures(&paragraph.text)).flatten() {
-                Some(found) if found.get(2).is_some() => latest = [Some(found[1].to_owned()), None],
-                Some(found) => latest[1] = Some(found[1].to_owned()),
-                None => {}
+                Some(found) if found.get(2).is_some() => {
+                    latest = [Some(found[1].to_owned()), None, None]
+                }
+                Some(found) if latest[1].as_deref() != Some(&found[1]) => {
+                    latest[2] = latest[1].replace(found[1].to_owned())
+                }
+                _ => {}
             }
             latest.clone()
         };
@@ -93,7 +98,9 @@ impl Source {
             return if known.peek().is_none() {
                 Some(Place::Anywhere)
             } else {
-                known.any(|known| known == section).then(|| Place::Section(section.into()))
+                known
+                    .any(|known| known == section)
+                    .then(|| Place::Section(section.into(), part[section.len()..].into()))
             };
         }
         // The file's pages have to be those of a reporter that is cited, and not a slip opinion's or another's.
@@ -132,7 +139,7 @@ impl Source {
     pub fn is_at(&self, place: &Place, (paragraph, at): (usize, usize), leeway: u32) -> bool {
         match place {
             Place::Anywhere => true,
-            Place::Section(section) => {
+            Place::Section(section, _) => {
                 self.sections[paragraph].iter().flatten().any(|own| own == section)
             }
             Place::Pages(cited) => self.page(paragraph, at).is_none_or(|page| {
@@ -143,10 +150,30 @@ impl Source {
         }
     }
 
+    /// The numbers of the paragraphs at a place. `leeway` is in pages.
+    pub fn passage(&self, place: &Place, leeway: u32) -> Vec<usize> {
+        let text = |at: usize| self.paragraphs[at].text.as_str();
+        let is_cited = |&at: &usize| {
+            [0, text(at).len()].iter().any(|&end| self.is_at(place, (at, end), leeway))
+        };
+        let all: Vec<usize> = (0..self.paragraphs.len()).filter(is_cited).collect();
+        let Place::Section(_, subdivisions) = place else { return all };
+        let &[b'(', letter @ b'a'..=b'y', b')', ..] = subdivisions.as_bytes() else { return all };
+        // An item "(i)" goes on in lower case, and a subdivision "(i)" does not.
+        let opens = |at: usize, letter: u8| matches!(text(at).as_bytes(), &[b'(', own, b')', b' ', next, ..] if own == letter && !next.is_ascii_lowercase());
+        let inside = |is_inside: &mut bool, &at: &usize| {
+            *is_inside =
+                opens(at, letter) || *is_inside && !(b'a'..=b'z').any(|other| opens(at, other));
+            Some(is_inside.then_some(at))
+        };
+        let own: Vec<usize> = all.iter().scan(false, inside).flatten().collect();
+        if own.is_empty() { all } else { own }
+    }
+
     /// In the terms of `like`: "on page 655".
     pub fn whereabouts(&self, like: &Place, (paragraph, at): (usize, usize)) -> String {
         match (like, self.sections[paragraph].iter().flatten().next(), self.page(paragraph, at)) {
-            (Place::Section(_), Some(section), _) => format!("in rule or section {section}"),
+            (Place::Section(..), Some(section), _) => format!("in rule or section {section}"),
             (Place::Pages(_), _, Some(page)) => format!("on page {page}"),
             _ => "elsewhere".into(),
         }

@@ -6,13 +6,14 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use html_escape::encode_text;
+use html_escape::{encode_double_quoted_attribute, encode_text};
+use itertools::Itertools;
 use zip::{ZipWriter, write::SimpleFileOptions};
 
 use super::{
     attribute,
     body::{Piece, Reading},
-    package::{Package, Part, relationships_path, resolved},
+    package::{Package, Part, relationships_path, resolved, targets},
 };
 use crate::Span;
 
@@ -86,7 +87,8 @@ pub fn annotate(bytes: &[u8], comments: &[Comment]) -> Result<Vec<u8>> {
         .map(|(path, edits)| (path.into(), spliced(&parts[path].xml, edits)))
         .collect();
     if !placed.is_empty() {
-        changed.extend(with_comments(&package, &placed)?);
+        let commented: Vec<String> = changed.keys().cloned().collect();
+        changed.extend(with_comments(&package, &placed, &commented)?);
     }
 
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
@@ -161,8 +163,12 @@ fn appended(part: &Part, children: &str) -> Result<(String, String)> {
     Ok((part.path.clone(), spliced(&part.xml, vec![edit])))
 }
 
-/// The comments' part and, if that is new, the parts that have to name it.
-fn with_comments(package: &Package, comments: &[(u64, &String)]) -> Result<Vec<(String, String)>> {
+/// The comments' part, and the parts that have to name it. `commented` are those with anchors.
+fn with_comments(
+    package: &Package,
+    comments: &[(u64, &String)],
+    commented: &[String],
+) -> Result<Vec<(String, String)>> {
     let space =
         package.main.parse()?.root_element().tag_name().namespace().unwrap_or_default().to_owned();
     let comment = |(id, text): &(u64, &String)| {
@@ -180,31 +186,42 @@ fn with_comments(package: &Package, comments: &[(u64, &String)]) -> Result<Vec<(
         )
     };
     let comments: String = comments.iter().map(comment).collect();
-    if let Some(part) = package.related.get("comments") {
-        return Ok(vec![appended(part, &comments)?]);
+    let new = Part {
+        path: resolved(&package.main.path, "comments.xml"),
+        xml: format!(r#"{DECLARATION}<w:comments xmlns:w="{space}"/>"#),
+    };
+    let part = package.related.get("comments").unwrap_or(&new);
+    let (mut changed, path) = (vec![appended(part, &comments)?], &part.path);
+    if !package.content_types.xml.contains(&format!(r#""/{path}""#)) {
+        let content_type = format!(
+            r#"<Override PartName="/{path}" ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.comments+xml"/>"#
+        );
+        changed.push(appended(&package.content_types, &content_type)?);
     }
-    let path = resolved(&package.main.path, "comments.xml");
     let kinds = if space.starts_with(TRANSITIONAL) {
         format!("{TRANSITIONAL}/officeDocument/2006")
     } else {
         "http://purl.oclc.org/ooxml/officeDocument".into()
     };
-    let none = Part {
-        path: relationships_path(&package.main.path),
-        xml: format!(
-            r#"{DECLARATION}<Relationships xmlns="{TRANSITIONAL}/package/2006/relationships"/>"#
-        ),
-    };
-    let relationship = format!(
-        r#"<Relationship Id="iracComments" Type="{kinds}/relationships/comments" Target="comments.xml"/>"#
-    );
-    let content_type = format!(
-        r#"<Override PartName="/{path}" ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.comments+xml"/>"#
-    );
-    let is_declared = package.content_types.xml.contains(&format!(r#""/{path}""#));
-    Ok(vec![
-        appended(package.relationships.as_ref().unwrap_or(&none), &relationship)?,
-        appended(&package.content_types, if is_declared { "" } else { &content_type })?,
-        (path, format!(r#"{DECLARATION}<w:comments xmlns:w="{space}">{comments}</w:comments>"#)),
-    ])
+    // ECMA-376 relates only the main part to the comments. But LibreOffice looks for them from the
+    // part that has the anchor, and refuses the whole file if it finds none.
+    for owner in commented.iter().chain([&package.main.path]).unique() {
+        let none = Part {
+            path: relationships_path(owner),
+            xml: format!(
+                r#"{DECLARATION}<Relationships xmlns="{TRANSITIONAL}/package/2006/relationships"/>"#
+            ),
+        };
+        let relationships = package.relationships.get(owner).unwrap_or(&none);
+        if targets(owner, relationships)?.iter().all(|(kind, _)| kind != "comments") {
+            let target =
+                path.strip_prefix(&resolved(owner, "")).map_or(format!("/{path}"), String::from);
+            let relationship = format!(
+                r#"<Relationship Id="iracComments" Type="{kinds}/relationships/comments" Target="{}"/>"#,
+                encode_double_quoted_attribute(&target)
+            );
+            changed.push(appended(relationships, &relationship)?);
+        }
+    }
+    Ok(changed)
 }

@@ -40,8 +40,8 @@ impl Part {
 pub struct Package<'a> {
     pub archive: ZipArchive<Cursor<&'a [u8]>>,
     pub main: Part,
-    /// The main part's. None if it has none.
-    pub relationships: Option<Part>,
+    /// By the path of the part that has them.
+    pub relationships: HashMap<String, Part>,
     pub content_types: Part,
     /// By the last word of the relationship's type: "styles", "footnotes".
     pub related: HashMap<String, Part>,
@@ -68,7 +68,7 @@ pub fn resolved(part: &str, target: &str) -> String {
 }
 
 /// Each one's type and path. Nothing outside the file is ever followed.
-fn targets(of: &str, relationships: &Part) -> Result<Vec<(String, String)>> {
+pub fn targets(of: &str, relationships: &Part) -> Result<Vec<(String, String)>> {
     let xml = relationships.parse()?;
     let target = |node: roxmltree::Node| {
         Some((
@@ -105,13 +105,15 @@ impl<'a> Package<'a> {
             roots.iter().find(|(kind, _)| kind == "officeDocument").context(not_word)?;
         let (main, content_types) =
             (part(path)?.context(DAMAGED)?, part(CONTENT_TYPES)?.context(DAMAGED)?);
-        let (relationships, mut related) = (part(&relationships_path(path))?, HashMap::new());
-        for (kind, target) in
-            relationships.iter().map(|all| targets(path, all)).collect::<Result<Vec<_>>>()?.concat()
-        {
+        let (mut relationships, mut related) = (HashMap::new(), HashMap::new());
+        let own = part(&relationships_path(path))?;
+        let wanted = own.as_ref().map(|all| targets(path, all)).transpose()?.unwrap_or_default();
+        relationships.extend(own.map(|own| (path.clone(), own)));
+        for (kind, target) in wanted {
             if ["styles", "numbering", "footnotes", "endnotes", "comments"].contains(&kind.as_str())
             {
                 related.extend(part(&target)?.map(|part| (kind, part)));
+                relationships.extend(part(&relationships_path(&target))?.map(|own| (target, own)));
             }
         }
         Ok(Self { archive, main, relationships, content_types, related })

@@ -9,7 +9,10 @@ use super::{
     words::Sheet,
 };
 use crate::{
-    BlockKind, Document, assembler::Assembler, line::is_capitals, marker,
+    BlockKind, Document,
+    assembler::Assembler,
+    line::{is_capitals, is_page_number},
+    marker,
     sentences::ends_with_full_stop,
 };
 
@@ -24,6 +27,22 @@ struct Set {
     /// From the line above. None at the top of a column.
     drop: Option<f64>,
     label: Option<String>,
+}
+
+impl Set {
+    /// Of a table. Justified text never has so wide a gap.
+    fn is_row(&self) -> bool {
+        self.line
+            .words
+            .windows(2)
+            .skip(1)
+            .any(|pair| pair[1].left - pair[0].right > 2.5 * self.line.size)
+    }
+
+    /// Centred, and far from both edges.
+    fn is_title(&self) -> bool {
+        self.indent > 5.0 * self.line.size && (self.indent - self.slack).abs() < self.line.size
+    }
 }
 
 fn set(lines: Vec<Line>, page: usize, (left, right): (f64, f64), called: &[&str]) -> Vec<Set> {
@@ -68,6 +87,11 @@ pub fn assemble(sheets: Vec<Sheet>, printed: &[Option<u32>]) -> Result<Document>
             out.start_block();
             out.kind = if are_notes {
                 Some(BlockKind::Footnote)
+            } else if paragraph[0].is_row() {
+                Some(BlockKind::TableCell)
+            } else if matches!(paragraph, [only] if only.is_title() && is_page_number(&only.text)) {
+                // The real page numbers have gone by now.
+                Some(BlockKind::Heading { level: None })
             } else {
                 is_quotation(paragraph, after_colon).then_some(BlockKind::Quotation)
             };
@@ -157,7 +181,12 @@ fn breaks(paragraph: &[Set], next: &Set, leading: f64) -> bool {
     let had_room = last.slack - inset > needed + if is_done { 0.0 } else { 4.0 * em };
     let is_hanging = paragraph.len() == 1 && marker::leading(&first.text).is_some() && !is_marked;
     let is_one_heading = stands_out(last) && stands_out(next) && !is_marked;
-    (last.line.size - em).abs() > 0.12 * em && is_done
+    next.is_row()
+        || !is_one_heading
+            && (last.is_title()
+                || next.is_title()
+                || next.drop.is_none() && stands_out(next) && !stands_out(last))
+        || (last.line.size - em).abs() > 0.12 * em && is_done
         || (last.line.size - em).abs() > 0.25 * em
         || next.drop.is_some_and(|drop| drop > leading + 0.3 * em)
         || !is_one_heading

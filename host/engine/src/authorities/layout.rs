@@ -115,11 +115,45 @@ pub fn paragraphs(document: &Document) -> Result<Vec<IndexedParagraph>> {
                 stretches.push(Stretch { at: at as u32, line, pages });
             }
         }
-        let layout = serde_json::to_string(&Layout {
-            is_heading: matches!(block.kind, BlockKind::Heading { .. }),
-            stretches,
-        })?;
-        Ok(IndexedParagraph { text: text + &prose[copied..], layout })
+        let is_heading = matches!(block.kind, BlockKind::Heading { .. });
+        (text + &prose[copied..], Layout { is_heading, stretches })
     };
-    blocks().map(paragraph).collect()
+    let stored =
+        |(text, layout)| Ok(IndexedParagraph { text, layout: serde_json::to_string(&layout)? });
+    mended(blocks().map(paragraph)).into_iter().map(stored).collect()
+}
+
+/// Text that was converted from a PDF breaks off in mid-sentence, and goes on after any running heads.
+fn mended(pieces: impl Iterator<Item = (String, Layout)>) -> Vec<(String, Layout)> {
+    const MOST_RUNNING_HEADS: usize = 3;
+    let mut whole: Vec<(String, Layout)> = Vec::new();
+    for (text, layout) in pieces {
+        let goes_on = text.split(' ').next().is_some_and(|word| {
+            word.starts_with(char::is_lowercase) && (word.len() > 2 || !word.ends_with(['.', ')']))
+        });
+        let is_open = |before: &str| {
+            before.ends_with(|end: char| end.is_lowercase() || matches!(end, ',' | '-'))
+        };
+        let earlier = whole
+            .iter_mut()
+            .rev()
+            .take(MOST_RUNNING_HEADS + 1)
+            .find(|(before, layout)| !layout.is_heading || is_open(before));
+        match earlier.filter(|(before, _)| goes_on && is_open(before)) {
+            Some((before, earlier)) => {
+                if before.ends_with('-') {
+                    before.pop();
+                } else {
+                    before.push(' ');
+                }
+                let shifted =
+                    |stretch: Stretch| Stretch { at: stretch.at + before.len() as u32, ..stretch };
+                earlier.stretches.extend(layout.stretches.into_iter().map(shifted));
+                earlier.is_heading &= !text.ends_with(['.', ';', ':']);
+                *before += &text;
+            }
+            None => whole.push((text, layout)),
+        }
+    }
+    whole
 }
