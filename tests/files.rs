@@ -246,6 +246,7 @@ fn a_file_that_cannot_be_read_is_refused_with_the_cause() {
             pdf_of_streams(&[("/Filter /FlateDecode", &spaces.finish().unwrap())], ""),
             "256 MiB",
         ),
+        ("dense.pdf", pdf(&[line(72, 100, 12, "a b").repeat(60_000)]), "words on one page"),
         ("packed.docx", docx(&" ".repeat(65 << 20), &[]), "64 MiB"),
         ("deep.docx", nested("sdt", 201), "nested"),
         ("deeper.docx", nested("p", 500_000), "nested"),

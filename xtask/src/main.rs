@@ -2,6 +2,7 @@
 
 mod bench;
 mod calibrate;
+mod index;
 mod legalbench;
 mod plugins;
 mod sentences;
@@ -26,6 +27,8 @@ enum Command {
     Calibrate,
     /// Time irac, beside a peer if one is given
     Bench(bench::Arguments),
+    /// Time the indexing of authorities, and searches of them
+    Index(index::Arguments),
     /// Time one whole-encoder training step, beside a peer if one is given
     Step(step::Arguments),
     /// Write LegalBench's diversity tasks as training, dev and test files
@@ -46,6 +49,7 @@ fn main() -> Result<()> {
     match Command::parse() {
         Command::Plugins(arguments) => plugins::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
+        Command::Index(arguments) => index::run(arguments),
         Command::Step(arguments) => step::run(arguments),
         Command::Legalbench(arguments) => legalbench::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),

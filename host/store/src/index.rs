@@ -19,6 +19,9 @@ const BUSY_PATIENCE: Duration = Duration::from_secs(60);
 /// A paragraph's row is its file's id and then this many bits of its own number.
 const PARAGRAPH_BITS: u32 = 24;
 
+/// Ranking takes time for each, and the commonest words add the most of them and tell the least.
+const MOST_MATCHES: u32 = 10_000;
+
 const SCHEMA: &str = "
     PRAGMA secure_delete = ON;
     PRAGMA temp_store = MEMORY;
@@ -159,15 +162,25 @@ impl Index {
 
     /// The files and paragraphs that BM25 ranks highest for any of the words.
     pub fn search(&self, words: &[String], limit: u32) -> Result<Vec<(u32, u32)>> {
-        if words.is_empty() {
+        let mut count =
+            self.database.prepare("SELECT count(*) FROM paragraphs WHERE paragraphs MATCH ?")?;
+        let counted = |word: &String| {
+            // In quotation marks, no word is an operator.
+            let phrase = format!("\"{}\"", word.replace('"', "\"\""));
+            Ok((count.query_one([&phrase], |row| row.get(0))?, phrase))
+        };
+        let mut phrases = words.iter().map(counted).collect::<Result<Vec<(u32, String)>>>()?;
+        phrases.retain(|(count, _)| *count > 0);
+        phrases.sort();
+        let mut matches = 0;
+        let rarest = phrases.into_iter().take_while(|(count, _)| {
+            matches += count;
+            matches == *count || matches <= MOST_MATCHES
+        });
+        let any = rarest.map(|(_, phrase)| phrase).collect::<Vec<_>>().join(" OR ");
+        if any.is_empty() {
             return Ok(Vec::new());
         }
-        // In quotation marks, no word is an operator.
-        let any = words
-            .iter()
-            .map(|word| format!("\"{}\"", word.replace('"', "\"\"")))
-            .collect::<Vec<_>>()
-            .join(" OR ");
         let mut query = self.database.prepare("SELECT rowid FROM paragraphs WHERE paragraphs MATCH ? ORDER BY bm25(paragraphs) LIMIT ?")?;
         let place =
             |row: i64| ((row >> PARAGRAPH_BITS) as u32, (row & ((1 << PARAGRAPH_BITS) - 1)) as u32);

@@ -7,7 +7,10 @@ mod lines;
 mod notes;
 mod words;
 
-use std::io::{self, Read};
+use std::{
+    io::{self, Read},
+    panic,
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use hayro_interpret::{
@@ -20,15 +23,28 @@ use memchr::memmem;
 use crate::{Document, MAX_DOCUMENT_BYTES};
 
 const MAX_PAGES: usize = 5000;
-/// Pictures do not count, because they are never unpacked.
+/// Of each picture, and of all else together.
 const MAX_UNPACKED_BYTES: u64 = 256 << 20;
 /// Some programs pad a file after its last marker.
 const TAIL_BYTES: usize = 4096;
 /// A scanned page may carry a filing stamp.
 const MOST_WORDS_ON_A_SCAN: usize = 20;
 
+const DAMAGED: &str = "it is damaged or cut short: get another copy";
+
 pub fn read(bytes: Vec<u8>) -> Result<Document> {
-    const DAMAGED: &str = "it is damaged or cut short: get another copy";
+    // One bad file among the authorities must not take the server with it.
+    panic::catch_unwind(|| read_pages(bytes)).unwrap_or_else(|cause| {
+        ensure!(
+            !cause.is::<words::Overfull>(),
+            "it has more than {} words on one page",
+            words::MOST_WORDS
+        );
+        bail!(DAMAGED)
+    })
+}
+
+fn read_pages(bytes: Vec<u8>) -> Result<Document> {
     ensure!(
         memmem::find(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..], b"%%EOF").is_some(),
         DAMAGED
@@ -74,17 +90,20 @@ fn limit_unpacked_size(bytes: &[u8]) -> Result<()> {
     for at in memmem::find_iter(bytes, b"stream").filter(|&at| !bytes[..at].ends_with(b"end")) {
         let before = &bytes[at.saturating_sub(DICTIONARY_BYTES)..at];
         let dictionary = &before[memmem::rfind(before, b" obj").unwrap_or(0)..];
+        let mut stream: Box<dyn Read> = Box::new(bytes[at + "stream".len()..].trim_ascii_start());
+        // A stream may be packed more than once.
+        for _ in 0..memmem::find_iter(dictionary, b"/Fl").count().max(1) {
+            stream = Box::new(flate2::read::ZlibDecoder::new(stream));
+        }
+        let mut stream = stream.take(room + 1);
+        io::copy(&mut stream, &mut io::sink()).ok();
+        ensure!(
+            stream.limit() > 0,
+            "it unpacks to more than {} MiB: split it into parts",
+            MAX_UNPACKED_BYTES >> 20
+        );
         if memmem::find(dictionary, b"/BitsPerComponent").is_none() {
-            let mut stream =
-                flate2::bufread::ZlibDecoder::new(bytes[at + "stream".len()..].trim_ascii_start());
-            io::copy(&mut (&mut stream).take(room + 1), &mut io::sink()).ok();
-            let too_large = || {
-                format!(
-                    "it unpacks to more than {} MiB: split it into parts",
-                    MAX_UNPACKED_BYTES >> 20
-                )
-            };
-            room = room.checked_sub(stream.total_out()).with_context(too_large)?;
+            room = stream.limit() - 1;
         }
     }
     Ok(())

@@ -17,6 +17,12 @@ pub const SPACE: f64 = 0.14;
 /// The line above a page's footnotes is about two inches long.
 const SEPARATOR_WIDTHS: std::ops::Range<f64> = 50.0..230.0;
 
+/// On one page. A dense one has 2,000.
+pub const MOST_WORDS: usize = 100_000;
+
+/// What is thrown past [`MOST_WORDS`], because hayro can be stopped in no other way.
+pub struct Overfull;
+
 #[derive(Clone, Debug)]
 pub struct Word {
     pub text: String,
@@ -59,6 +65,9 @@ pub fn of_page<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>) -> Sheet {
 
 impl Sheet {
     fn add(&mut self, letter: Word) {
+        if self.words.len() > MOST_WORDS {
+            std::panic::resume_unwind(Box::new(Overfull));
+        }
         match self.words.last_mut().filter(|_| self.is_in_word) {
             Some(word)
                 if (word.baseline - letter.baseline).abs() < 0.1 * word.size

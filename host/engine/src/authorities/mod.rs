@@ -3,12 +3,12 @@
 mod layout;
 
 use std::{
-    fs, panic,
+    fs,
     path::{Path, PathBuf},
     time::UNIX_EPOCH,
 };
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use irac_sandbox::authorities::{Excerpt, Hit, Paragraph, Source};
 use irac_store::{Index, IndexedFile, IndexedParagraph};
 use rayon::prelude::*;
@@ -22,7 +22,7 @@ const MOST_FILES: usize = 10_000;
 /// Each lot is committed, so that a first run that is cancelled keeps its work.
 const FILES_AT_ONCE: usize = 16;
 const OPENING_BYTES: usize = 1500;
-const MOST_SEARCH_WORDS: usize = 24;
+const MOST_SEARCH_WORDS: usize = 40;
 const TEXT_FILES: [&str; 3] = ["txt", "md", "markdown"];
 /// Some of these are only there to be named as unreadable.
 const OTHER_FILES: [&str; 4] = ["docx", "pdf", "doc", "rtf"];
@@ -255,9 +255,7 @@ fn read(
         problem: None,
         opening: String::new(),
     };
-    let read = panic::catch_unwind(|| read_document(&path, None))
-        .unwrap_or_else(|_| Err(anyhow!("cannot read {}", path.display())));
-    let document = match read {
+    let document = match read_document(&path, None) {
         Ok(document) => document,
         Err(error) => {
             return Ok((IndexedFile { problem: Some(format!("{error:#}")), ..file }, Vec::new()));
