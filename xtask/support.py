@@ -34,7 +34,11 @@ SWAPS = {"may": "must", "must": "may", "shall": "may", "and": "or", "or": "and",
 
 Change = Callable[[list[str], int], list[str]]
 FAULTS: dict[str, Change] = {
-    "word changed": lambda words, at: [*words[:at], SWAPS.get(words[at], "lawful"), *words[at + 1 :]],
+    "word changed": lambda words, at: [
+        *words[:at],
+        SWAPS.get(words[at], "lawful"),
+        *words[at + 1 :],
+    ],
     "word added": lambda words, at: [*words[:at], "never", *words[at:]],
     "word dropped": lambda words, at: words[:at] + words[at + 1 :],
     "words dropped": lambda words, at: words[:at] + words[at + 3 :],
@@ -74,15 +78,26 @@ def check(irac: str, matter: Path, cases: list[tuple[str, str]], prefix: str, ve
     """Each case is a kind and a paragraph. Counts those that draw a finding."""
     document = matter / "brief.md"
     document.write_text("\n\n".join(paragraph for _, paragraph in cases))
-    output = subprocess.run([irac, "check", document, "--format", "json"], capture_output=True, check=True)
+    output = subprocess.run(
+        [irac, "check", document, "--format", "json"], capture_output=True, check=True
+    )
     flagged, all_kinds = Counter[str](), Counter(kind for kind, _ in cases)
-    by_case = {one["line"] // 2: one for one in json.loads(output.stdout) if one["code"].startswith(prefix)}
+    by_case = {
+        one["line"] // 2: one for one in json.loads(output.stdout) if one["code"].startswith(prefix)
+    }
     for at, (kind, paragraph) in enumerate(cases):
         finding = by_case.get(at, {})
         flagged[kind] += finding.get("code", "support/unchecked") != "support/unchecked"
         if verbose:
             evidence = [one["text"] for one in finding.get("evidence", [])]
-            print(kind, paragraph, finding.get("code"), finding.get("probability"), evidence, sep=" | ")
+            print(
+                kind,
+                paragraph,
+                finding.get("code"),
+                finding.get("probability"),
+                evidence,
+                sep=" | ",
+            )
     kinds = ", ".join(f"{kind} {flagged[kind]}/{count}" for kind, count in all_kinds.items())
     return f"{flagged.total()} of {len(cases)} flagged ({kinds})"
 
@@ -105,7 +120,9 @@ def main() -> None:
             yield kind, f"The text reads “{quoted}.” {citation}"
 
     with (Path(__file__).parent / "statements.tsv").open() as file:
-        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["split"] == arguments.split]
+        rows = [
+            row for row in csv.DictReader(file, delimiter="\t") if row["split"] == arguments.split
+        ]
     with tempfile.TemporaryDirectory() as folder:
         matter = Path(folder)
         (matter / "authorities").mkdir()
@@ -120,7 +137,9 @@ def main() -> None:
         for kind in ["reversed", "faithful"]:
             cases = [(row["citation"].split()[0], f"{row[kind]} {row['citation']}") for row in rows]
             report(f"Statements, {kind}", cases, "support/")
-        subprocess.run([arguments.irac, "forget", "--yes"], cwd=matter, capture_output=True, check=True)
+        subprocess.run(
+            [arguments.irac, "forget", "--yes"], cwd=matter, capture_output=True, check=True
+        )
 
 
 if __name__ == "__main__":
