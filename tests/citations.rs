@@ -134,7 +134,10 @@ fn the_editor_gets_a_fix_a_hover_a_definition_and_the_table() {
     assert!(client.hover(URI, &range(3, 1, 1)["start"]).to_string().contains("Ames v. Bell, 317"));
     client.published();
 
-    assert_eq!(strings(&client.command("irac.listReports", json!({})), "name"), ["authorities"]);
+    assert_eq!(
+        strings(&client.command("irac.listReports", json!({})), "name"),
+        ["authorities", "sources"]
+    );
     let table = client.command("irac.report", json!({ "uri": URI, "name": "authorities" }));
     assert!(
         table

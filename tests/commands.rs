@@ -80,8 +80,8 @@ fn a_bad_file_is_named_and_the_others_are_still_checked() {
     result.assert_fails_with(&[
         "cannot read gone.md",
         "latin.txt: it is not UTF-8",
-        "scan.pdf: it is a PDF",
-        "huge.txt: it is larger than 16 MiB",
+        "scan.pdf: it is damaged",
+        "huge.txt: it is larger than 256 MiB",
     ]);
     assert_eq!(strings(&result.json(), "text"), [RIGHT, WRONG]);
 }

@@ -15,7 +15,9 @@ use tempfile::TempDir;
 
 use crate::{
     roles::clauses,
-    support::{MEMO, folder, irac_in, own_home, repository, run, strings, tiny_bert, uri_of},
+    support::{
+        MEMO, WRONG, folder, irac_in, own_home, repository, run, strings, tiny_bert, uri_of,
+    },
 };
 
 const SWITCH: [&str; 6] = ["train", "roles", "clauses.jsonl", "--switch", "--epochs", "2"];
@@ -168,8 +170,10 @@ fn a_store_of_format_1_opens_whole_once_its_moved_folder_is_attached() {
     assert_eq!(strings(&versions, "task"), ["roles", "answers"]);
     assert!(versions[0]["active"] == true && versions[1]["active"] == true);
     assert_eq!(json(&["eval", "roles", "clauses.jsonl"])["macro_f1"], 1.0);
-    assert_eq!(
-        strings(&json(&["check", "memo.md", "--threshold", "0.5"]), "code"),
-        ["answer/likely-correct"]
-    );
+    assert!(run(&mut matter.irac(&["status"])).stdout.contains("retrained in this matter"));
+    assert_eq!(strings(&json(&["check", "memo.md"]), "text").last(), Some(&WRONG));
+    // One answer's mark is dismissed, and the other's is corrected.
+    let findings = json(&["check", "memo.md", "--model", "cross-encoder/nli-deberta-v3-base"]);
+    assert_eq!(strings(&findings, "code"), ["answer/likely-correct"]);
+    assert_eq!(strings(&findings, "text"), [WRONG]);
 }
