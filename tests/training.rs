@@ -145,7 +145,7 @@ fn after_training_random_weights_burn_and_onnx_runtime_agree() {
                     .step(&mut network, &examples.iter().collect::<Vec<_>>(), &recipe, step, 100)
                     .unwrap();
             }
-            network.write_into(&mut checkpoint).unwrap();
+            checkpoint.weights.change(&network.changes(&checkpoint).unwrap()).unwrap();
 
             let sequences: Vec<_> =
                 examples.iter().map(|example| example.inputs[0].sequence.clone()).collect();

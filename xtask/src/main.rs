@@ -1,7 +1,10 @@
 //! Maintainers' commands: `cargo xtask --help`.
 
+mod adapter;
 mod bench;
 mod calibrate;
+mod errors;
+mod examples;
 mod index;
 mod legalbench;
 mod plugins;
@@ -23,6 +26,10 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Command {
     /// Rebuild plugin/built from the plugins' sources
     Plugins(plugins::Arguments),
+    /// Train the answer adapter on models/answers/train
+    Adapter(adapter::Arguments),
+    /// Score an answer model on models/answers/dev, with its errors sorted by cause
+    Errors(errors::Arguments),
     /// Refit models/answers/calibration.json
     Calibrate,
     /// Time irac, beside a peer if one is given
@@ -31,7 +38,7 @@ enum Command {
     Index(index::Arguments),
     /// Time one whole-encoder training step, beside a peer if one is given
     Step(step::Arguments),
-    /// Write LegalBench's diversity tasks as training, dev and test files
+    /// Write LegalBench's tasks in irac's columns, and split three for training
     Legalbench(legalbench::Arguments),
     /// Correct wrong roles as a user would, and print the learning curve
     Simulate(simulate::Arguments),
@@ -53,6 +60,8 @@ fn main() -> Result<()> {
         Command::Step(arguments) => step::run(arguments),
         Command::Legalbench(arguments) => legalbench::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),
+        Command::Adapter(arguments) => adapter::run(arguments),
+        Command::Errors(arguments) => errors::run(arguments),
         Command::Vsix => vsix::run(),
         Command::Calibrate => calibrate::run(),
         Command::Sentences(arguments) => sentences::run(arguments),

@@ -1,5 +1,6 @@
 //! BERT, RoBERTa and DeBERTa-v3 checkpoints, run on ONNX Runtime. Knows nothing of law.
 
+mod adapter;
 mod batch;
 mod checkpoint;
 mod config;
@@ -13,6 +14,7 @@ mod tokenizer;
 pub mod transformer;
 mod weights;
 
+pub use adapter::{ADAPTER_FILE, adapter_names};
 pub use batch::{Batch, Sequence};
 pub use checkpoint::Checkpoint;
 pub use config::{Architecture, Config};

@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::Figures;
 
 const CALIBRATION_BINS: usize = 10;
+const RESAMPLES: usize = 400;
 
 /// What can be said of any classifier.
 #[derive(Debug, Serialize)]
@@ -35,6 +36,8 @@ pub struct AnswerMetrics {
     #[serde(flatten)]
     pub scores: Scores,
     pub auc: Option<f64>,
+    /// Holds the middle 95% of the AUCs of questions drawn with replacement.
+    pub auc_interval: Option<[f64; 2]>,
     /// Over the questions that have both right and wrong candidates. A tie earns its share.
     pub top1: Option<f64>,
     pub brier_score: f64,
@@ -137,6 +140,7 @@ impl AnswerMetrics {
             questions: labels.len(),
             scores: Scores::new(&Labels::NAMES, &guessed, &scored),
             auc: auc(&scored),
+            auc_interval: auc_interval(&scored, labels),
             top1: mean(
                 judgements
                     .iter()
@@ -178,6 +182,20 @@ fn auc(scored: &[(f64, bool)]) -> Option<f64> {
     };
     mean(scored.iter().filter(|(_, label)| *label).map(|&(score, _)| beaten(score)))
         .filter(|_| !wrong.is_empty())
+}
+
+/// Whole questions are drawn, because rivals' scores depend on each other.
+fn auc_interval(mut scored: &[(f64, bool)], labels: &[Vec<bool>]) -> Option<[f64; 2]> {
+    let questions =
+        labels.iter().filter_map(|labels| scored.split_off(..labels.len())).collect_vec();
+    let mut random = fastrand::Rng::with_seed(0);
+    let resampled = |_| {
+        let drawn = questions.iter().flat_map(|_| questions[random.usize(..questions.len())]);
+        auc(&drawn.copied().collect_vec())
+    };
+    let aucs = (0..RESAMPLES).filter_map(resampled).sorted_by(f64::total_cmp).collect_vec();
+    let tail = aucs.len() / 40;
+    Some([*aucs.get(tail)?, aucs[aucs.len() - 1 - tail]])
 }
 
 /// For each tenth of the probabilities that has any rows: their number, their mean probability, and

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use irac_classify::{Entailment, Judge, Trained};
+use irac_encoder::{ADAPTER_FILE, Weights};
 
 use crate::{
-    AnswerMetrics, Base, Event, Labelled, Machine, Observer, Recipe, Split, Summary,
+    AnswerMetrics, Base, Depth, Event, Labelled, Machine, Observer, Recipe, Split, Summary,
     workshop::Workshop,
 };
 
@@ -28,13 +29,20 @@ impl Training<'_> {
         let fit = prepared.fit(recipe, self.observer);
         let (history, is_finished) =
             workshop.fit(&fit, &mut network, |network| prepared.start(&fit, network))?;
-        network.write_into(&mut checkpoint)?;
+        let changes = network.changes(&checkpoint)?;
         drop(network);
         let draft = workshop.draft()?;
-        checkpoint
-            .write(&self.base.folder, &draft)
-            .with_context(|| format!("cannot write the model to {}", draft.display()))?;
-        drop(checkpoint);
+        checkpoint.weights.change(&changes)?;
+        let write = || {
+            if recipe.depth == Depth::Adapters {
+                let tensors = changes.names().map(|name| Ok((name.into(), changes.get(name)?)));
+                let tensors = tensors.collect::<Result<Vec<_>>>()?;
+                Weights::write(&draft.join(ADAPTER_FILE), tensors, &self.base.name)?;
+            }
+            checkpoint.write(&self.base.folder, &draft)
+        };
+        write().with_context(|| format!("cannot write the model to {}", draft.display()))?;
+        drop((checkpoint, changes));
         let (trained, dev) = self.calibrate(&draft, &self.split.dev)?;
         trained.write(&draft)?;
 
@@ -63,7 +71,7 @@ impl Training<'_> {
 
     /// Training on the best passage uses one of its views. Whether the others still help is for dev to say.
     fn calibrate(&self, folder: &Path, dev: &Labelled) -> Result<(Trained, AnswerMetrics)> {
-        let model = Entailment::load(self.machine.runtime, folder, self.machine.inference)?;
+        let model = Entailment::load(self.machine.runtime, folder, None, self.machine.inference)?;
         let on_progress = |done, total| {
             self.observer.on(Event::Working("Calibrating", done, total));
             Ok(())

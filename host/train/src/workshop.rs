@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use irac_classify::{Trained, roles::RoleModel};
-use irac_encoder::{Tokenizer, Weights};
+use irac_encoder::{ADAPTER_FILE, Tokenizer, Weights};
 
 use crate::{
     Event, Interrupted, Learner, Summary,
@@ -174,7 +174,7 @@ impl Workshop {
             let name = entry?.file_name();
             let models =
                 Tokenizer::COPIED_FILES.iter().chain(&Weights::FILES[..1]).chain(&RoleModel::FILES);
-            let is_models = models.chain(&["config.json"]).any(|file| name == *file);
+            let is_models = models.chain(&["config.json", ADAPTER_FILE]).any(|file| name == *file);
             if !is_models && !self.out.join(&name).exists() {
                 fs::rename(self.earlier().join(&name), self.out.join(&name))?;
             }

@@ -142,6 +142,8 @@ fn print_answers(Answers { model, reading, metrics }: &Answers) -> io::Result<()
         &metrics.scores,
         &[
             ("AUC", metrics.auc),
+            ("  at least (95%)", metrics.auc_interval.map(|[low, _]| low)),
+            ("  at most", metrics.auc_interval.map(|[_, high]| high)),
             ("top-1", metrics.top1),
             ("Brier score", Some(metrics.brier_score)),
         ],

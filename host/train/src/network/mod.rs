@@ -8,7 +8,7 @@ use burn::tensor::{Device, Tensor};
 use half::f16;
 use irac_classify::Labels;
 use irac_encoder::{
-    Batch, Checkpoint, Config,
+    Batch, Checkpoint, Config, Weights, adapter_names,
     transformer::{self, Ops, head_modules},
 };
 use itertools::Itertools;
@@ -18,16 +18,12 @@ use crate::{
     Depth, Recipe,
     examples::Input,
     gradient::SHARD_BUDGET,
-    tensors::{Parameters, tensor, values},
+    tensors::{Parameters, stored, tensor, values},
 };
 
 const WORD_EMBEDDINGS: &str = "embeddings.word_embeddings.weight";
 /// LoRA's α over its rank.
 const ADAPTER_SCALE: f32 = 2.0;
-
-fn adapter_names(module: &str) -> [String; 2] {
-    ["down", "up"].map(|half| format!("{module}.adapter_{half}"))
-}
 
 fn is_linear(name: &str, shape: &[usize]) -> bool {
     shape.len() == 2 && !name.contains("embeddings")
@@ -165,21 +161,19 @@ impl Network {
         tensor(padded.collect(), [inputs.len(), size / width, width], &self.device)
     }
 
-    /// Puts what was learned into the checkpoint, with the adapters merged into their layers.
-    pub fn write_into(&self, checkpoint: &mut Checkpoint) -> Result<()> {
+    /// What it has learned, as changes to the `checkpoint` that it was made from.
+    pub fn changes(&self, checkpoint: &Checkpoint) -> Result<Weights> {
+        let mut changes = Weights::default();
         for name in checkpoint.used_names() {
-            let adapter = adapter_names(name.trim_end_matches(".weight"))
-                .map(|name| self.trained.get(&name).cloned());
-            let learned = match (self.trained.get(&name), adapter) {
-                (Some(parameter), _) => parameter.clone(),
-                (None, [Some(down), Some(up)]) => {
-                    self.frozen[&name].clone() + down.matmul(up) * ADAPTER_SCALE
-                }
-                _ => continue,
-            };
+            let [down, up] = adapter_names(name.trim_end_matches(".weight"));
+            if let (Some(first), Some(second)) = (self.trained.get(&down), self.trained.get(&up)) {
+                changes.set(&down, stored(first.clone() * ADAPTER_SCALE));
+                changes.set(&up, stored(second.clone()));
+            }
+            let Some(learned) = self.trained.get(&name).cloned() else { continue };
             let old = checkpoint.weights.get(&name)?;
             let new = if is_linear(&name, &old.shape) {
-                crate::tensors::stored(learned).transposed()
+                stored(learned).transposed()
             } else if name == WORD_EMBEDDINGS {
                 let (mut table, width) = (old.values(), old.shape[1]);
                 for (&token, row) in self.vocabulary.iter().zip(values(learned).chunks(width)) {
@@ -189,8 +183,8 @@ impl Network {
             } else {
                 irac_encoder::Tensor::new(old.shape, &values(learned))
             };
-            checkpoint.weights.set(&name, new);
+            changes.set(&name, new);
         }
-        Ok(())
+        Ok(changes)
     }
 }

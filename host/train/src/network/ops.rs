@@ -3,11 +3,11 @@
 use anyhow::{Context, Result};
 use burn::tensor::{Int, Tensor, TensorData, activation, module};
 use irac_encoder::{
-    Batch,
+    Batch, adapter_names,
     transformer::{Index, Ops, Side},
 };
 
-use super::{ADAPTER_SCALE, Network, adapter_names};
+use super::{ADAPTER_SCALE, Network};
 use crate::tensors::{Parameters, dropout, tensor};
 
 /// Attention scores have their batch and heads in one dimension.
