@@ -38,7 +38,9 @@ export async function openWorkbench(test, files) {
   write("data/User/settings.json", JSON.stringify(SETTINGS));
 
   const flags = ["--user-data-dir", `${root}/data`, "--extensions-dir", `${root}/extensions`];
-  const env = { ...process.env, EXTENSIONS_GALLERY: "{}", XDG_CONFIG_HOME: root, XDG_DATA_HOME: root };
+  // code-server's extensions start only on the Node that is installed beside it.
+  const PATH = [path.dirname(onPath("code-server")), process.env.PATH].join(path.delimiter);
+  const env = { ...process.env, PATH, EXTENSIONS_GALLERY: "{}", XDG_CONFIG_HOME: root, XDG_DATA_HOME: root };
   execFileSync("code-server", [...flags, "--install-extension", `${REPOSITORY}/target/irac.vsix`], { env });
   flags.push("--auth=none", "--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check");
   const server = spawn("code-server", flags, { env, detached: true, stdio: ["ignore", "pipe", "inherit"] });

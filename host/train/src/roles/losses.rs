@@ -94,7 +94,7 @@ pub fn discourse_closeness(places: &[(usize, usize)]) -> impl Fn(usize, usize) -
         let (a, b) = (places[a], places.get(b)?);
         (a.0 == b.0).then(|| a.1.abs_diff(b.1))
     };
-    let farthest = (0..places.len()).tuple_combinations().filter_map(|(a, b)| distance(a, b)).max();
+    let farthest = (0..places.len()).array_combinations().filter_map(|[a, b]| distance(a, b)).max();
     let beyond = farthest.unwrap_or(0) + 1;
     move |anchor, other| 1.0 / distance(anchor, other).unwrap_or(beyond).max(1) as f32
 }
