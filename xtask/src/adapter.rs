@@ -1,9 +1,8 @@
-//! Trains the answer adapter, through the built `irac`.
+//! Trains an answer adapter, through the built `irac`.
 
 use std::{fs, path::PathBuf};
 
 use anyhow::{Result, ensure};
-use irac_encoder::ADAPTER_FILE;
 
 use crate::{
     bench::irac,
@@ -13,14 +12,13 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Leave the model in this folder, and models/answers as it is
-    #[arg(long)]
-    out: Option<PathBuf>,
+    /// The folder for the model
+    out: PathBuf,
     /// Learn from only this share of the backgrounds
-    #[arg(long, default_value_t = 1.0, requires = "out")]
+    #[arg(long, default_value_t = 1.0)]
     share: f32,
     /// Flags for `irac train answers`
-    #[arg(last = true, requires = "out")]
+    #[arg(last = true)]
     flags: Vec<String>,
 }
 
@@ -35,13 +33,10 @@ pub fn run(Arguments { out, share, flags }: Arguments) -> Result<()> {
     fs::create_dir_all(&work)?;
     fs::write(work.join("train.csv"), examples::csv(train)?)?;
     fs::write(work.join("dev.csv"), examples::csv(dev.iter().map(Question::as_written))?)?;
-    let model = std::path::absolute(out.clone().unwrap_or(work.join("model")))?;
+    let model = std::path::absolute(out)?;
     let mut command = irac()?;
     command.current_dir(&work).args(["train", "answers", "train.csv", "--dev", "dev.csv"]);
     command.arg("--recipe").arg(root().join("models/recipes/answers-adapter.toml"));
     ensure!(command.arg("--out").arg(&model).args(flags).status()?.success(), "training failed");
-    if out.is_none() {
-        fs::copy(model.join(ADAPTER_FILE), root().join("models/answers").join(ADAPTER_FILE))?;
-    }
     Ok(())
 }

@@ -27,6 +27,9 @@ struct Outcome {
     passage: String,
 }
 
+/// Names the group that a question falls in.
+type Cause = fn(&Question, &Outcome) -> String;
+
 pub fn run(Arguments { model, reading }: Arguments) -> Result<()> {
     let defaults = Settings::default();
     let settings = Settings { model: model.unwrap_or(defaults.model.clone()), reading, ..defaults };
@@ -52,8 +55,8 @@ pub fn run(Arguments { model, reading }: Arguments) -> Result<()> {
         let is_found = question.evidence.iter().all(|words| outcome.passage.contains(words));
         format!("Evidence {}", if is_found { "found" } else { "missed" })
     };
-    let causes: [&dyn Fn(&Question, &Outcome) -> String; 3] =
-        [&evidence, &|question, _| question.kind.clone(), &|question, _| question.skill.clone()];
+    let causes: [Cause; 3] =
+        [evidence, |question, _| question.kind.clone(), |question, _| question.skill.clone()];
     for cause in causes {
         let groups = iter::zip(&questions, &outcomes).map(|pair| (cause(pair.0, pair.1), pair.1));
         for (name, group) in groups.into_group_map().into_iter().sorted_by(|a, b| a.0.cmp(&b.0)) {

@@ -26,7 +26,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Command {
     /// Rebuild plugin/built from the plugins' sources
     Plugins(plugins::Arguments),
-    /// Train the answer adapter on models/answers/train
+    /// Train an answer adapter on models/answers/train
     Adapter(adapter::Arguments),
     /// Score an answer model on models/answers/dev, with its errors sorted by cause
     Errors(errors::Arguments),

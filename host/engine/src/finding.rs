@@ -89,14 +89,11 @@ impl Finding {
             .sources
             .iter()
             .map(|one| ((None, Some(&one.file)), one.place(), one.words.clone()));
-        let joined = places.chain(sources).coalesce(|one, next| {
-            if one.0 == next.0 {
-                Ok((one.0, one.1, format!("{} … {}", one.2, next.2)))
-            } else {
-                Err((one, next))
-            }
-        });
-        joined.map(|(_, title, words)| (title, words)).collect()
+        let all = places.chain(sources).collect_vec();
+        let joined = |run: &[(_, String, String)]| {
+            (run[0].1.clone(), run.iter().map(|(.., words)| words).join(" … "))
+        };
+        all.chunk_by(|one, next| one.0 == next.0).map(joined).collect()
     }
 
     pub(crate) fn new(

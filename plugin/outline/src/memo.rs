@@ -29,8 +29,7 @@ pub fn find<'a>(outline: &mut Outline<'a>) -> Memo<'a> {
     let last_heading =
         outline.entries.iter().rposition(|entry| entry.is_heading() || entry.title.is_some());
     let mut reader = Reader { author: author(outline), ..Reader::default() };
-    for at in 0..outline.entries.len() {
-        let entry = &outline.entries[at];
+    for (at, entry) in outline.entries.iter().enumerate() {
         let is_prose = !entry.claimed && entry.text.block.kind != BlockKind::Footnote;
         if is_prose
             && matches!(entry.section, Section::Questions | Section::Question | Section::Answers)

@@ -117,8 +117,8 @@ impl Source {
             })
         });
         let pins = paged.and_then(|at| match citation.references() {
-            [] => Some(&citation.pins)
-                .filter(|_| at == 0 && antecedent.is_none_or(|antecedent| antecedent.is_sure)),
+            [] => (at == 0 && antecedent.is_none_or(|antecedent| antecedent.is_sure))
+                .then_some(&citation.pins),
             own => {
                 own.iter().find(|one| one.series() == references[at].series()).map(|one| &one.pins)
             }

@@ -57,8 +57,7 @@ fn stars(block: &Block) -> impl Iterator<Item = (regex::Match<'_>, &str, u32)> {
     STAR_PAGE.captures_iter(&block.prose.text).filter_map(|found| {
         // "at *3" is a pin in another case.
         let is_pin = block.prose.text[..found.get_match().start()].ends_with("at ");
-        Some((found.get_match(), found.get(1)?.as_str(), found[2].parse().ok()?))
-            .filter(|_| !is_pin)
+        (!is_pin).then_some((found.get_match(), found.get(1)?.as_str(), found[2].parse().ok()?))
     })
 }
 
