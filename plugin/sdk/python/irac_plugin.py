@@ -1,6 +1,6 @@
-"""Write a plugin for irac: in `app.py`, derive a class named `WitWorld` from `Plugin`.
+"""Write a plugin for irac: in `app.py`, derive a class from `Plugin`, and mark it `@guest`.
 
-componentize-py makes the `wit_world` package from `plugin.wit`, which documents every type.
+componentize-py makes the `wit` package from `plugin.wit`, which documents every type.
 Import all that you need at the top of a file, because a plugin cannot read files once it runs.
 """
 
@@ -10,14 +10,14 @@ import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from wit_world import Code, Description, Offer
-from wit_world.imports import answers, authorities, documents, host, models, roles
-from wit_world.imports import settings as wit_settings
-from wit_world.imports.annotations import Annotations
-from wit_world.imports.documents import Block, Document, Span
-from wit_world.imports.findings import Edit, Finding, Fix, Severity
-from wit_world.imports.host import log
-from wit_world.imports.navigation import Entry, Link
+from wit import Code, Description, Offer, guest
+from wit.imports.irac.plugin_v0_1 import answers, authorities, documents, host, models, roles
+from wit.imports.irac.plugin_v0_1 import settings as wit_settings
+from wit.imports.irac.plugin_v0_1.annotations import Annotations
+from wit.imports.irac.plugin_v0_1.documents import Block, Document, Span
+from wit.imports.irac.plugin_v0_1.findings import Edit, Finding, Fix, Severity
+from wit.imports.irac.plugin_v0_1.host import log
+from wit.imports.irac.plugin_v0_1.navigation import Entry, Link
 
 __all__ = [
     "Annotations",
@@ -33,6 +33,7 @@ __all__ = [
     "authorities",
     "declare",
     "finding",
+    "guest",
     "log",
     "models",
     "roles",

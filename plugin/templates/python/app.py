@@ -8,7 +8,8 @@ WORDY = "my-plugin/wordy"
 PLAINER = {"prior to": "before", "pursuant to": "under"}
 
 
-class WitWorld(irac.Plugin):
+@irac.guest
+class Checker(irac.Plugin):
     name = "my-plugin"
     version = "0.1.0"
     codes = ((WORDY, "A phrase that has a plainer word"),)
