@@ -52,11 +52,10 @@ impl Failure {
         error.downcast().unwrap_or_else(|error| {
             Self::Plugin(match error.downcast_ref::<Trap>() {
                 Some(Trap::StackOverflow) => anyhow!("it recursed too deeply"),
-                Some(trap) => anyhow!("it crashed ({trap})"),
-                // wasmtime has no public type for this error.
-                None if error.root_cause().to_string().contains("fuel allocated for hostcalls") => {
+                Some(Trap::HostcallFuelExhausted) => {
                     anyhow!("it handed over more than {} MiB at once", limits.output_bytes >> 20)
                 }
+                Some(trap) => anyhow!("it crashed ({trap})"),
                 None => anyhow!("{}", error.root_cause()),
             })
         })
