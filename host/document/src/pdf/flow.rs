@@ -179,7 +179,8 @@ fn breaks(paragraph: &[Set], next: &Set, leading: f64) -> bool {
     let needed = next.line.words[glued].right - next.line.left() + 0.5 * em;
     // A space that does not break may have tied two words together.
     let had_room = last.slack - inset > needed + if is_done { 0.0 } else { 4.0 * em };
-    let is_hanging = paragraph.len() == 1 && marker::leading(&first.text).is_some() && !is_marked;
+    let is_numbered = first.label.is_some() || marker::leading(&first.text).is_some();
+    let is_hanging = paragraph.len() == 1 && is_numbered && !is_marked;
     let is_one_heading = stands_out(last) && stands_out(next) && !is_marked;
     next.is_row()
         || !is_one_heading
