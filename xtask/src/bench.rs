@@ -151,9 +151,9 @@ fn document(path: &Path) -> Result<()> {
     let (parse, _) = timed(irac()?.arg("parse").arg(path))?;
     let (check, _) = timed(irac()?.arg("check").arg(path))?;
 
-    // Marks on citations come sooner, and would hide the wait for those on answers.
-    let (matter, others) =
-        (tempfile::tempdir()?, json!({ "irac": { "codes": { "citation": "off" } } }));
+    // Other plugins' marks come sooner, and would hide the wait for those on answers.
+    let codes = json!({ "citation": "off", "structure": "off", "quote": "off", "support": "off" });
+    let (matter, others) = (tempfile::tempdir()?, json!({ "irac": { "codes": codes } }));
     let uri = url::Url::from_file_path(matter.path().join("document")).ok().context("no URI")?;
     let (uri, mut client) = (uri.as_str(), Client::start(&mut irac()?, json!({})));
     client.notify("workspace/didChangeConfiguration", json!({ "settings": others }));
@@ -175,10 +175,11 @@ fn document(path: &Path) -> Result<()> {
         .unwrap_or(json!({ "line": 0, "character": 0 }));
     let place = json!({ "start": at, "end": at });
     let start = Instant::now();
-    client.edit(uri, 1, &place, " Here");
+    // In capitals, so that a heading in capitals stays one.
+    client.edit(uri, 1, &place, " HERE");
     let (_, edit) = (client.published(), start.elapsed());
     let start = Instant::now();
-    client.edit(uri, 2, &place, " too");
+    client.edit(uri, 2, &place, " TOO");
     let (_, relabel) = (tokens(&mut client), start.elapsed());
     client.published();
     let start = Instant::now();
