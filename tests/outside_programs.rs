@@ -91,8 +91,10 @@ fn a_check_opens_no_socket_and_writes_only_in_its_home() {
     ];
     for call in trace.lines() {
         assert!(!call.contains("socket(") && !call.contains("connect("), "{call}");
-        let is_write =
-            writes.iter().any(|write| call.contains(write)) && !call.contains("readlink");
+        // Where another thread cuts into a call, its paths are on the line before the resumed one.
+        let is_write = writes.iter().any(|write| call.contains(write))
+            && !call.contains("readlink")
+            && !call.contains(" resumed>");
         assert!(!is_write || call.contains(home().to_str().unwrap()), "{call}");
     }
 }

@@ -30,6 +30,8 @@ test("a lawyer checks a memo, corrects it and retrains", async (context) => {
 
   async function correct(words, title) {
     await line(words).click(inText);
+    // The editor asks for code actions by itself just after a click, which can cancel a request by key.
+    await page.waitForTimeout(1000);
     await page.keyboard.press("Control+.");
     await page.locator(".action-widget .monaco-list-row", { hasText: title }).waitFor();
     while (!(await page.locator(".action-widget .focused").innerText()).includes(title)) {
