@@ -15,7 +15,6 @@ pub fn run() -> Result<()> {
     let model = Entailment::load(
         runtime,
         Model::locate(&home, &settings.model)?.fetch(&Unwatched)?,
-        None,
         Device::Cpu,
     )?;
     let mut calibrations = BTreeMap::new();

@@ -67,9 +67,6 @@ pub fn run(Arguments { tasks, out }: Arguments) -> Result<()> {
         if at < 3 {
             patterns.extend(cases.iter().map(|case| (case.question.clone(), case.clone())));
         }
-        // A repeated fact pattern would be read as a question with two candidates.
-        let cases =
-            cases.into_iter().unique_by(|case| (case.question.clone(), case.candidates.clone()));
         fs::write(out.join(task).with_extension("csv"), csv(cases)?)?;
     }
     let mut patterns = patterns.into_values().collect_vec();

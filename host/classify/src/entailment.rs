@@ -65,13 +65,8 @@ pub struct Entailment {
 }
 
 impl Entailment {
-    pub fn load(
-        runtime: &Runtime,
-        folder: &Path,
-        adapter: Option<&'static [u8]>,
-        device: Device,
-    ) -> Result<Self> {
-        let checkpoint = Checkpoint::adapted(folder, adapter)?;
+    pub fn load(runtime: &Runtime, folder: &Path, device: Device) -> Result<Self> {
+        let checkpoint = Checkpoint::read(folder)?;
         let labels = Labels::of(&checkpoint).context(
             "it has no head that is trained to judge answers: choose an entailment model, or train one on it with `irac train answers FILE --base MODEL`",
         )?;

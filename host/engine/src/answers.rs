@@ -63,7 +63,7 @@ impl AnswerModel {
             model.name
         );
         watch.step(Task::Load(&model.name), 0, 0)?;
-        let entailment = Entailment::load(runtime, folder, model.adapter, device)
+        let entailment = Entailment::load(runtime, folder, device)
             .with_context(|| format!("cannot use the model {}", model.name))?;
         let mut shipped: BTreeMap<String, BTreeMap<Reading, Calibration>> =
             serde_json::from_str(SHIPPED_CALIBRATIONS)?;

@@ -39,8 +39,6 @@ fn refusal_file(home: &Home, name: &str) -> PathBuf {
 pub struct Model {
     pub name: String,
     pub folder: PathBuf,
-    /// To be merged into the checkpoint in the folder.
-    pub adapter: Option<&'static [u8]>,
     is_from_hub: bool,
     pin: Option<&'static pins::Checkpoint>,
 }
@@ -53,7 +51,6 @@ impl Model {
             return Ok(Self {
                 name: name.into(),
                 folder: name.into(),
-                adapter: None,
                 is_from_hub: false,
                 pin: None,
             });
@@ -71,7 +68,7 @@ impl Model {
         let pin = PINS.checkpoints.get(name);
         let folder =
             home.cache.join("models").join(name).join(pin.map_or("main", |pin| &pin.revision));
-        Ok(Self { name: name.into(), folder, adapter: None, is_from_hub: true, pin })
+        Ok(Self { name: name.into(), folder, is_from_hub: true, pin })
     }
 
     /// Makes the name of a folder in or under `folder` absolute, and leaves a name on the hub as it is.

@@ -113,11 +113,7 @@ impl Starter<'_> {
             inference: self.device,
             training: TrainingDevice::choose(Device::Cpu)?.burn,
         };
-        let base = &Base {
-            name: self.encoder.name.clone(),
-            folder: self.encoder.folder.clone(),
-            adapter: None,
-        };
+        let base = &Base { name: self.encoder.name.clone(), folder: self.encoder.folder.clone() };
         RoleTraining { base, recipe: &RoleRecipe::starter()?, split, machine, observer, remembered }
             .model()
     }
