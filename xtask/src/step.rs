@@ -44,7 +44,11 @@ fn fastest_step(length: usize) -> Result<f64> {
             tokens: (0..length).map(|_| random.u32(1000..20_000)).collect(),
             segments: vec![0; length],
         };
-        Example { inputs: vec![Input { sequence, weight: 1.0, frozen: Vec::new() }], label }
+        Example {
+            group: 0,
+            inputs: vec![Input { sequence, weight: 1.0, frozen: Vec::new() }],
+            label,
+        }
     });
     let recipe =
         Recipe::new("depth = 'whole'\nloss = 'focal'\nregularizer = 'r-drop'", Default::default())?;

@@ -94,6 +94,7 @@ pub fn random_task(config: Config, lengths: &[usize]) -> (Checkpoint, Vec<Exampl
     let example = |(at, sequence)| Example {
         inputs: vec![Input { sequence, weight: 1.0, frozen: Vec::new() }],
         label: at % 2 == 0,
+        group: at / 2,
     };
     (checkpoint, random_sequences(lengths).into_iter().enumerate().map(example).collect())
 }

@@ -5,6 +5,8 @@ use half::f16;
 use irac_classify::{OnProgress, Reading};
 use irac_encoder::{Checkpoint, Device, Encoder, Output, Precision, Runtime, Sequence, Tokenizer};
 
+use itertools::izip;
+
 use crate::Labelled;
 
 /// One window.
@@ -21,6 +23,8 @@ pub struct Input {
 pub struct Example {
     pub inputs: Vec<Input>,
     pub label: bool,
+    /// The same for a run of rows that answer one question, or that have none and share a background.
+    pub group: usize,
 }
 
 /// The pairs that the model will be served, less options that depend on their rivals.
@@ -31,11 +35,21 @@ pub fn examples(
     max_tokens: usize,
 ) -> Result<Vec<Example>> {
     let pairs = irac_classify::training_pairs(&data.docket, reading, tokenizer, max_tokens)?;
+    let runs = data.docket.questions.chunk_by(|one, next| {
+        one.text == next.text && (!one.text.is_empty() || one.background == next.background)
+    });
+    let groups = runs.enumerate().flat_map(|(group, run)| {
+        run.iter().flat_map(|question| &question.candidates).map(move |_| group)
+    });
     let labelled =
-        pairs.into_iter().zip(data.labels.iter().flatten()).filter(|(pairs, _)| !pairs.is_empty());
+        izip!(pairs, data.labels.iter().flatten(), groups).filter(|(pairs, ..)| !pairs.is_empty());
     let input = |(sequence, weight)| Input { sequence, weight, frozen: Vec::new() };
     Ok(labelled
-        .map(|(pairs, &label)| Example { inputs: pairs.into_iter().map(input).collect(), label })
+        .map(|(pairs, &label, group)| Example {
+            inputs: pairs.into_iter().map(input).collect(),
+            label,
+            group,
+        })
         .collect())
 }
 

@@ -63,6 +63,10 @@ pub trait Learner {
     fn schedule(recipe: &Self::Recipe) -> Schedule;
     /// In proportion to the time that an example takes.
     fn work(example: &Self::Example) -> usize;
+    /// Whether two neighbours in the data stay neighbours when it is shuffled.
+    fn are_together(_: &Self::Recipe, _: [&Self::Example; 2]) -> bool {
+        false
+    }
     fn device(&self) -> &Device;
     /// All that changes as it learns.
     fn parameters(&mut self) -> &mut Parameters;
@@ -165,9 +169,11 @@ impl<L: Learner> Fit<'_, L> {
             if state.history.epochs_without_gain() >= schedule.patience {
                 break;
             }
-            let mut order = self.train.iter().collect_vec();
+            let runs = self.train.chunk_by(|one, next| L::are_together(self.recipe, [one, next]));
+            let mut runs = runs.flat_map(|run| run.chunks(schedule.batch_size)).collect_vec();
             fastrand::Rng::with_seed(!(u64::from(schedule.seed) << 32 | epoch as u64))
-                .shuffle(&mut order);
+                .shuffle(&mut runs);
+            let order = runs.into_iter().flatten().collect_vec();
             for (step, batch) in (epoch * per_epoch..)
                 .zip(order.chunks(schedule.batch_size))
                 .filter(|&(step, _)| step >= first)

@@ -1,8 +1,11 @@
-//! The paper's losses. Each gives a value for each row, so that a batch can be taken in parts.
+//! The paper's losses, and one that ranks. Each gives a value for each row, so that a batch can be taken in parts.
 
-use burn::tensor::{Tensor, TensorData, activation::log_softmax};
+use burn::tensor::{
+    Device, Tensor, TensorData,
+    activation::{log_sigmoid, log_softmax},
+};
 
-use crate::{Loss, Recipe};
+use crate::{Loss, Recipe, tensors::tensor};
 
 /// `logits` are `[rows, classes]`, and class 1 is a correct answer.
 pub fn task(recipe: &Recipe, logits: Tensor<2>, labels: &[usize]) -> Tensor<1> {
@@ -35,6 +38,26 @@ pub fn task(recipe: &Recipe, logits: Tensor<2>, labels: &[usize]) -> Tensor<1> {
     losses.reshape([rows])
 }
 
+/// The logistic loss of each correct row's lead over each wrong row of its group. A group's pairs
+/// weigh as much as its rows do.
+pub fn ranking(logits: Tensor<2>, labels: &[usize], groups: &[usize]) -> Tensor<1> {
+    let rows = labels.len();
+    let count = |group: usize, label: usize| {
+        (0..rows).filter(|&row| groups[row] == group && labels[row] == label).count() as f32
+    };
+    let weight = |row: usize, other: usize| {
+        let is_pair = groups[row] == groups[other] && labels[row] > labels[other];
+        if is_pair { count(groups[row], 0).recip() + count(groups[row], 1).recip() } else { 0.0 }
+    };
+    let weights = by_pair(rows, weight, &logits.device());
+    let margins = logits.clone().narrow(1, 1, 1) - logits.narrow(1, 0, 1);
+    (log_sigmoid(margins.clone() - margins.transpose()) * weights).sum_dim(1).reshape([rows]).neg()
+}
+
+fn by_pair(rows: usize, value: impl Fn(usize, usize) -> f32, device: &Device) -> Tensor<2> {
+    tensor((0..rows * rows).map(|at| value(at / rows, at % rows)).collect(), [rows, rows], device)
+}
+
 /// R-Drop's ½(KL(p‖q) + KL(q‖p)), from two passes' logits.
 pub fn symmetric_divergence(first: Tensor<2>, second: Tensor<2>) -> Tensor<1> {
     let (log_p, log_q) = (log_softmax(first, 1), log_softmax(second, 1));
@@ -44,19 +67,17 @@ pub fn symmetric_divergence(first: Tensor<2>, second: Tensor<2>) -> Tensor<1> {
 /// The supervised contrastive loss of Khosla et al. (2020). A row whose label no other row has gives 0.
 pub fn contrastive(vectors: Tensor<2>, labels: &[usize], temperature: f64) -> Tensor<1> {
     let (rows, device) = (labels.len(), vectors.device());
-    let pairs = |value: &dyn Fn(usize, usize) -> f32| {
-        let values = (0..rows * rows).map(|at| value(at / rows, at % rows));
-        Tensor::<2>::from_data(TensorData::new(values.collect(), [rows, rows]), &device)
-    };
-    let not_itself = pairs(&|anchor, other| if anchor == other { -1e4 } else { 0.0 });
-    let share_of_positives = pairs(&|anchor, other| {
+    let not_itself =
+        by_pair(rows, |anchor, other| if anchor == other { -1e4 } else { 0.0 }, &device);
+    let share = |anchor: usize, other: usize| {
         let positives = labels.iter().filter(|&&label| label == labels[anchor]).count() - 1;
         if anchor != other && labels[anchor] == labels[other] {
             1.0 / positives as f32
         } else {
             0.0
         }
-    });
+    };
+    let share_of_positives = by_pair(rows, share, &device);
     let unit = vectors.clone() / (vectors.square().sum_dim(1) + 1e-12).sqrt();
     let similarities = unit.clone().matmul(unit.transpose()) / temperature + not_itself;
     (log_softmax(similarities, 1) * share_of_positives).sum_dim(1).reshape([rows]).neg()
@@ -64,7 +85,6 @@ pub fn contrastive(vectors: Tensor<2>, labels: &[usize], temperature: f64) -> Te
 
 #[cfg(test)]
 mod tests {
-    use burn::tensor::Device;
 
     use super::*;
     use crate::tensors::values;
@@ -124,6 +144,13 @@ mod tests {
             |p: f64, q: f64| p * (p / q).ln() + (1.0 - p) * ((1.0 - p) / (1.0 - q)).ln();
         let expected = (divergence(0.8, 0.5) + divergence(0.5, 0.8)) / 2.0;
         check(symmetric_divergence(logits(&[0.8, 0.3]), logits(&[0.5, 0.3])), &[expected, 0.0]);
+    }
+
+    #[test]
+    fn a_correct_row_is_ranked_only_against_its_own_group() {
+        // The first row's odds are 4, and its rivals' are 1 and 9.
+        let found = ranking(logits(&[0.8, 0.5, 0.9, 0.9]), &[1, 0, 0, 0], &[0, 0, 0, 1]);
+        check(found, &[-1.5 * (f64::ln(4.0 / 5.0) + f64::ln(4.0 / 13.0)), 0.0, 0.0, 0.0]);
     }
 
     #[test]

@@ -37,6 +37,8 @@ pub struct Recipe {
     pub rank: usize,
     pub loss: Loss,
     pub regularizer: Regularizer,
+    pub ranking_weight: f64,
+    pub temperature: f32,
     pub dropout: bool,
     #[serde(flatten)]
     pub schedule: Schedule,
@@ -65,10 +67,12 @@ impl Recipe {
     pub(crate) fn validate(&self) -> Result<()> {
         require_counts([("layers", self.layers), ("rank", self.rank)])?;
         require_positive([
+            ("temperature", self.temperature.into()),
             ("dice-smoothing", self.dice_smoothing),
             ("scl-temperature", self.scl_temperature),
         ])?;
         require_not_negative([
+            ("ranking-weight", self.ranking_weight),
             ("focal-gamma", self.focal_gamma),
             ("dice-alpha", self.dice_alpha),
             ("scl-weight", self.scl_weight),
@@ -90,6 +94,11 @@ impl Recipe {
             "scl shapes the encoder's vectors, so depth cannot be head"
         );
         Ok(())
+    }
+
+    /// Whether a row's loss depends on the other rows of its batch.
+    pub fn compares_rows(&self) -> bool {
+        self.regularizer == Regularizer::Scl || self.ranking_weight > 0.0
     }
 
     /// A head or adapters need a higher rate than an encoder does. People give either kind.

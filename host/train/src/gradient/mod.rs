@@ -142,11 +142,10 @@ impl Network {
         let mut sums = vec![Parameters::new(); self.threads()];
         let (mut loss, mut rest) = (0.0, batch);
         while !rest.is_empty() {
-            // Only the contrastive loss needs the whole batch at once.
             let fits = |&count: &usize| {
                 self.shards(&windows(&rest[..count], passes)).len() <= self.threads()
             };
-            let count = if recipe.regularizer == Regularizer::Scl {
+            let count = if recipe.compares_rows() {
                 rest.len()
             } else {
                 (2..=rest.len()).take_while(fits).last().unwrap_or(1)
@@ -294,7 +293,9 @@ impl Part<'_> {
                         * self.recipe.scl_weight
             }
         };
-        let loss = losses.sum() / self.batch_size as f64;
+        let groups = self.examples.iter().map(|example| example.group).collect_vec();
+        let ranking = losses::ranking(logits(0), &labels, &groups) * self.recipe.ranking_weight;
+        let loss = (losses + ranking).sum() / self.batch_size as f64;
         let gradients = loss.backward();
         (
             values(loss)[0],

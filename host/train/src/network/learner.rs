@@ -18,6 +18,10 @@ impl Learner for Network {
         example.inputs.iter().map(|input| input.sequence.tokens.len()).sum()
     }
 
+    fn are_together(recipe: &Recipe, [one, next]: [&Example; 2]) -> bool {
+        recipe.ranking_weight > 0.0 && one.group == next.group
+    }
+
     fn device(&self) -> &Device {
         &self.device
     }

@@ -1,5 +1,6 @@
 //! The part of a checkpoint that training runs, on burn.
 
+mod gelu;
 mod learner;
 mod ops;
 
@@ -109,6 +110,12 @@ impl Network {
                 || recipe.depth == Depth::TopLayers && layer.is_some();
             if is_trained { &mut trained } else { &mut frozen }.insert(name, parameter);
         }
+        let [_, classifier] = head_modules(config.architecture);
+        for (_, parameter) in trained.iter_mut().filter(|(name, _)| {
+            name.rsplit_once('.').is_some_and(|(module, _)| module == classifier)
+        }) {
+            *parameter = parameter.clone() / recipe.temperature;
+        }
         let labels = Labels::of(checkpoint).context("the checkpoint has no head")?;
         Ok(Self {
             config,
@@ -118,7 +125,8 @@ impl Network {
             first_layer,
             vocabulary,
             labels,
-            shard_budget: SHARD_BUDGET,
+            // Adapters leave free the memory that a whole model's gradients and moments would take.
+            shard_budget: SHARD_BUDGET * if recipe.depth == Depth::Adapters { 2 } else { 1 },
         })
     }
 

@@ -1,13 +1,13 @@
 //! The transformer's operations on burn's tensors, which keep gradients.
 
 use anyhow::{Context, Result};
-use burn::tensor::{Int, Tensor, TensorData, activation, module};
+use burn::tensor::{Int, Tensor, TensorData, module};
 use irac_encoder::{
     Batch, adapter_names,
     transformer::{Index, Ops, Side},
 };
 
-use super::{ADAPTER_SCALE, Network};
+use super::{ADAPTER_SCALE, Network, gelu::gelu};
 use crate::tensors::{Parameters, dropout, tensor};
 
 /// Attention scores have their batch and heads in one dimension.
@@ -112,7 +112,7 @@ impl Ops for BurnOps<'_> {
     }
 
     fn gelu(&mut self, input: &Tensor<3>) -> Tensor<3> {
-        activation::gelu(input.clone())
+        gelu(input.clone(), &self.network.device)
     }
 
     fn tanh(&mut self, input: &Tensor<3>) -> Tensor<3> {
