@@ -81,7 +81,8 @@ fn the_example_matter_draws_a_finding_of_each_kind() {
     );
     assert_eq!(findings[2]["message"], "The source has “trust” where this has “escrow”.");
     // The memo itself never states this rule.
-    let (rule, opinion) = (&findings[1]["evidence"][0], &findings[4]["evidence"][0]);
+    let rule = findings[1]["evidence"].as_array().unwrap().last().unwrap();
+    let opinion = &findings[4]["evidence"][0];
     assert!(rule["file"].as_str().unwrap().ends_with("47-210.md") && rule["line"] == 7, "{rule}");
     assert!(
         opinion["file"].as_str().unwrap().ends_with("Dunmore.txt") && opinion["page"] == 91,

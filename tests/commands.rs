@@ -40,12 +40,12 @@ fn text_quotes_the_answer_and_its_passage_and_cannot_drive_the_terminal() {
 
 #[test]
 fn sarif() {
-    let log =
-        run_among(&[("my memo.md", MEMO)], &["check", "--format", "sarif", "my memo.md"]).json();
+    let log = run_among(&[("my [memo].md", MEMO)], &["check", "--format", "sarif", "my [memo].md"])
+        .json();
     let results = &log["runs"][0]["results"];
     assert_eq!(strings(results, "level"), ["note", "warning"]);
     let location = &results[1]["locations"][0]["physicalLocation"];
-    assert_eq!(location["artifactLocation"]["uri"], "my%20memo.md");
+    assert_eq!(location["artifactLocation"]["uri"], "my%20%5Bmemo%5D.md");
     assert_eq!(
         [&location["region"]["startLine"], &location["region"]["endColumn"]],
         [14, 4 + WRONG.len()]
@@ -94,7 +94,9 @@ fn a_matters_settings() {
             &["check", "--format", "json", "a.md"],
         )
     };
-    assert_eq!(strings(&with("[answers]\nthreshold = 0.99").json(), "code"), ["answer/unclear"; 2]);
+    let strict = with("[answers]\nthreshold = 1.0");
+    assert_eq!(strings(&strict.json(), "code"), ["answer/unclear"; 2]);
+    assert!(strict.stderr.contains("hides 1 of the findings"), "{}", strict.stderr);
     with("[answers]\nthreshold = 'high'").assert_fails_with(&["irac.toml", "threshold", "line 2"]);
     with("[answers]\nthreshold = 70").assert_fails_with(&["irac.toml", "from 0.5 to 1"]);
     with("[answers]\ntreshold = 0.8").assert_fails_with(&["treshold", "`threshold`"]);
@@ -120,7 +122,7 @@ fn predict_and_eval() {
     let figures =
         run_among(&[("a.csv", DATA)], &["eval", "answers", "a.csv", "--format", "json"]).json();
     assert_eq!([&figures["auc"], &figures["top1"], &figures["baseline_accuracy"]], [1.0, 1.0, 0.5]);
-    assert_eq!(figures["model"], "cross-encoder/nli-deberta-v3-base");
+    assert_eq!(figures["model"], "cross-encoder/nli-deberta-v3-base+irac-1");
     run_among(&[("a.csv", &DATA.replace("label", "note"))], &["eval", "answers", "a.csv"])
         .assert_fails_with(&["a.csv", "no label column"]);
 }
@@ -138,5 +140,5 @@ fn an_untrained_head_never_marks() {
 #[test]
 fn a_named_device_works_or_says_why_not() {
     run(irac().args(["status", "--device", "cuda"]))
-        .assert_fails_with(&["cuda", "has no CUDAExecutionProvider"]);
+        .assert_fails_with(&["cuda", "there is no NVIDIA driver"]);
 }

@@ -62,7 +62,9 @@ fn compare(Reference { model, cases }: &Reference, checkpoint: &Checkpoint, toke
         "{model}"
     );
 
-    for (precision, required) in [(Precision::Float, 0.9999), (Precision::Int8, 0.98)] {
+    for (precision, required) in
+        [(Precision::Float, 0.9999), (Precision::Half, 0.999), (Precision::Int8, 0.98)]
+    {
         let encoder = load(Output::Hidden, precision);
         let alone = encoder.run_all(&sequences).unwrap();
         let cosines = cases.iter().zip(&alone).flat_map(|(case, hidden)| {

@@ -68,6 +68,25 @@ fn word_is_read_with_its_changes_accepted() {
 }
 
 #[test]
+fn word_gives_wordperfects_symbols_and_legal_numbers_and_nothing_hidden() {
+    let symbol = |font, code| format!(r#"<w:r><w:sym w:font="{font}" w:char="{code}"/></w:r>"#);
+    let numbering = r#"<w:abstractNum w:abstractNumId="0">
+        <w:lvl w:ilvl="0"><w:start w:val="2"/><w:numFmt w:val="upperRoman"/></w:lvl>
+        <w:lvl w:ilvl="1"><w:start w:val="1"/><w:isLgl/><w:lvlText w:val="%1.%2."/></w:lvl>
+        </w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>"#;
+    let body = [
+        r#"<w:p><w:pPr><w:numPr><w:ilvl w:val="1"/><w:numId w:val="1"/></w:numPr></w:pPr>"#,
+        &words("See "),
+        &symbol("WP TypographicSymbols", "0027"),
+        &symbol("Wingdings", "F0A7"),
+        &words(" 9."),
+        r#"<w:r><w:rPr><w:vanish/></w:rPr><w:footnoteReference w:id="7"/></w:r></w:p>"#,
+    ];
+    let file = docx(&body.concat(), &[("numbering", numbering), NOTES]);
+    assert_eq!(read(&file).text.trim(), "2.1. See § 9.");
+}
+
+#[test]
 fn word_gives_headings_numbers_fields_and_tables() {
     let styles = r#"<w:style w:styleId="H"><w:name w:val="heading 2"/></w:style>
         <w:style w:styleId="Point"><w:basedOn w:val="H"/><w:pPr><w:numPr><w:numId w:val="1"/></w:numPr></w:pPr></w:style>"#;

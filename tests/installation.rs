@@ -14,7 +14,7 @@ use std::{
 
 use tempfile::TempDir;
 
-use crate::support::{MEMO, folder, irac_in, repository, run, runtime};
+use crate::support::{MEMO, folder, irac, irac_in, repository, run, runtime};
 
 fn home_with_runtime(library: &Path) -> TempDir {
     folder(&[("irac.toml", &format!("runtime = '{}'", library.display()))])
@@ -116,6 +116,57 @@ fn a_download_that_is_cut_short_or_altered_is_not_kept() {
     setup().assert_fails_with(&["no head"]);
     fs::write(&weights, "damaged since").unwrap();
     setup().assert_fails_with(&["no head"]);
+}
+
+#[test]
+fn models_are_installed_from_a_folder_against_their_hashes() {
+    let (work, home) = (folder(&[]), home_with_runtime(&runtime().library));
+    let models = work.path().join("models");
+    run(irac().args(["setup", "--save"]).arg(&models)).succeeded();
+    let hub = hub(Arc::default());
+    // This hub's files are not the pinned ones, so nothing can come from it.
+    let setup = |more: &[&str]| {
+        run(irac_in(home.path())
+            .env("HF_ENDPOINT", &hub)
+            .env("NO_PROXY", "127.0.0.1")
+            .args(["setup", "--from"])
+            .arg(&models)
+            .args(more))
+    };
+    let config = models.join("cross-encoder/nli-deberta-v3-base/config.json");
+    let sound = fs::read(&config).unwrap();
+    fs::write(&config, "{}").unwrap();
+    setup(&[]).assert_fails_with(&["cannot install", "config.json", "SHA-256"]);
+    fs::write(&config, sound).unwrap();
+    fs::remove_dir_all(models.join("google-bert")).unwrap();
+    setup(&[]).assert_fails_with(&["the folder lacks nlpaueb", "cannot install google-bert"]);
+
+    let answers =
+        "question,answer,explanation\n,A deed needs two witnesses.,A deed needs two witnesses.";
+    fs::write(work.path().join("answers.csv"), answers).unwrap();
+    let predict = run(irac_in(home.path())
+        .env("HF_ENDPOINT", &hub)
+        .args(["predict", "answers", "answers.csv"])
+        .current_dir(work.path()));
+    assert!(predict.succeeded().stdout.contains("likely-correct"));
+}
+
+#[test]
+fn two_first_runs_at_once_both_get_the_model() {
+    let (home, hub) = (home_with_runtime(&runtime().library), hub(Arc::default()));
+    let setup = || {
+        run(irac_in(home.path()).env("HF_ENDPOINT", &hub).env("NO_PROXY", "127.0.0.1").args([
+            "setup",
+            "--model",
+            "tests/tiny-bert",
+        ]))
+    };
+    // The model is whole once it can be read far enough to find that it has no head.
+    thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| setup().assert_fails_with(&["no head"]));
+        }
+    });
 }
 
 #[test]

@@ -57,11 +57,36 @@ fn neovim_shows_the_marks_of_a_tiny_bert_trained_with_the_papers_recipe() {
 }
 
 #[test]
-#[ignore = "needs code-server and chromium on PATH, and `cargo xtask vsix`"]
+#[ignore = "needs code-server and chromium on PATH, and `cargo xtask release`"]
 fn vs_code_installs_the_package_and_corrects_and_retrains() {
     let home = own_home("");
     let extension = repository().join("editor-extension/vscode");
     run(around_irac("npm", home.path()).arg("test").current_dir(extension)).succeeded();
+}
+
+#[test]
+#[ignore = "needs `cargo xtask release`"]
+fn the_archive_checks_its_memo_with_nothing_on_the_path() {
+    let (work, home) = (folder(&[]), folder(&[]));
+    let name =
+        format!("irac-{}-{}-{}", env!("CARGO_PKG_VERSION"), env::consts::OS, env::consts::ARCH);
+    let archive = repository().join(format!("target/dist/{name}.tar.gz"));
+    run(Command::new("tar").arg("-xf").arg(archive).current_dir(work.path())).succeeded();
+    let unpacked = work.path().join(name);
+    for file in ["completions/_irac", "man/man1/irac-check.1", "licences/onnxruntime-LICENSE"] {
+        assert!(unpacked.join(file).is_file(), "{file}");
+    }
+    // The models are lent, and the runtime is not.
+    let cache = home.path().join("cache");
+    fs::create_dir(&cache).unwrap();
+    for part in ["models", "refusals", "role-heads"] {
+        run(Command::new("ln").arg("-s").arg(self::home().join("cache").join(part)).arg(&cache))
+            .succeeded();
+    }
+    let mut irac = around_irac(unpacked.join("irac").to_str().unwrap(), home.path());
+    let result =
+        run(irac.env("PATH", "").args(["check", "examples/memo.md"]).current_dir(&unpacked));
+    assert!(result.succeeded().stdout.contains("1 answer/likely-incorrect"));
 }
 
 #[test]
@@ -111,6 +136,31 @@ fn webgpu_agrees_with_the_cpu_and_auto_passes_over_a_software_driver() {
     );
     let auto = run(irac().arg("status"));
     assert!(auto.stdout.contains("device    cpu, int8"), "{}", auto.stdout);
+}
+
+#[test]
+#[ignore = "needs VK_ICD_FILENAMES to name Mesa's lavapipe, whose buffers hold 128 MiB"]
+fn when_the_gpu_runs_out_of_room_the_cpu_carries_on() {
+    let reference = repository().join("tests/reference/trained-format-1");
+    let read = |name| fs::read_to_string(reference.join(name)).unwrap();
+    // A random BERT whose inner layer, for a long input, is larger than a buffer.
+    let mut config: serde_json::Value = serde_json::from_str(&read("config.json")).unwrap();
+    config["intermediate_size"] = 120_000.into();
+    config["max_position_embeddings"] = 512.into();
+    let base = folder(&[("config.json", &config.to_string()), ("vocab.txt", &read("vocab.txt"))]);
+    let work = folder(&[("irac.json", &read("irac.json"))]);
+    let (checkpoint, _) =
+        irac_train::random_task(irac_encoder::Config::read(base.path()).unwrap(), &[]);
+    checkpoint.write(base.path(), work.path()).unwrap();
+    let rows = format!("question,answer,explanation\n{},It is.,It is.", "a ".repeat(400));
+    fs::write(work.path().join("rows.csv"), rows).unwrap();
+    let predict = |device| {
+        let arguments = ["predict", "answers", "rows.csv", "--model", ".", "--device", device];
+        run(irac().args(arguments).current_dir(work.path())).succeeded()
+    };
+    let fallen = predict("webgpu");
+    assert_eq!(fallen.stderr.matches("carries on with the CPU").count(), 1, "{}", fallen.stderr);
+    assert_eq!(fallen.stdout, predict("cpu").stdout);
 }
 
 /// Converts `file` into `to/`, beside it.

@@ -12,7 +12,7 @@ use crate::{
 
 const URI: &str = "untitled:Untitled-1";
 const MISBEHAVING: &[u8] = include_bytes!("../plugin/built/misbehaving.wasm");
-const BAD_PIN: &str = "Ames v. Bell, 317 F.3d 1097, 109 (9th Cir. 2003).";
+pub const BAD_PIN: &str = "Ames v. Bell, 317 F.3d 1097, 109 (9th Cir. 2003).";
 
 struct Author {
     home: TempDir,

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::{
     client::Client,
     support::{
-        MEMO, MENDED, WRONG, folder, irac, irac_in, own_home, range, runtime, strings, uri_of,
+        MEMO, MENDED, WRONG, folder, irac, irac_in, own_home, range, run, runtime, strings, uri_of,
     },
 };
 
@@ -131,6 +131,27 @@ fn the_user_can_cancel_a_check() {
 }
 
 #[test]
+fn a_file_with_brackets_in_its_name_gets_marks() {
+    let (matter, mut client) = (folder(&[]), start());
+    client.open(&format!("{}/memo%20[draft].md", uri_of(matter.path())), "markdown", MEMO);
+    assert_eq!(client.codes(), AS_WRITTEN);
+    client.finish();
+}
+
+#[test]
+fn a_message_that_cannot_be_read_is_not_quoted() {
+    let messages = [
+        r#"{"id":1,"method":"initialize","params":{"capabilities":{},"rootUri":"file:///[2024]"}}"#,
+        r#"{"method":"textDocument/didOpen","params":{"text":"Privileged \ud83d"}}"#,
+    ];
+    let framed = messages.map(|body| format!("Content-Length: {}\r\n\r\n{body}", body.len()));
+    let work = folder(&[("input", &framed.concat())]);
+    let result = run(irac().arg("lsp").stdin(fs::File::open(work.path().join("input")).unwrap()));
+    result.assert_fails_with(&["cannot go on talking to the editor"]);
+    assert!(!result.stderr.contains("Privileged"), "{}", result.stderr);
+}
+
+#[test]
 fn closing_stdin_during_a_check_or_shutting_down_twice_exits_cleanly() {
     start_long_check().0.finish();
 
@@ -151,8 +172,9 @@ fn settings_change_the_marks_without_a_keystroke() {
     client.open(&uri, "markdown", MEMO);
     assert_eq!(client.codes(), AS_WRITTEN);
 
-    fs::write(matter.path().join("irac.toml"), "[answers]\nthreshold = 0.99").unwrap();
+    fs::write(matter.path().join("irac.toml"), "[answers]\nthreshold = 1.0").unwrap();
     assert_eq!(client.codes(), ["answer/unclear"; 2]);
+    assert!(client.message().contains("hides 1 of the findings"));
 
     let mut configure = |answers| {
         client.notify(

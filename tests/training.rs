@@ -93,6 +93,7 @@ fn twenty_steps_of_the_tiny_bert_follow_pytorchs_loss_curve() {
         Example {
             inputs: vec![Input { sequence, weight: 1.0, frozen: Vec::new() }],
             label: curve["labels"][at] == 1,
+            group: at,
         }
     };
     let examples: Vec<Example> = (0..8).map(example).collect();

@@ -76,6 +76,7 @@ pub fn run(Arguments { model, reading }: Arguments) -> Result<()> {
         "The right answer and a wrong one, each alone",
         &judge_all(written().flat_map(alone).collect())?,
     );
+    print_row("Reworded", &judge_all(questions.iter().filter_map(Question::reworded).collect())?);
     print_row(
         "Under the amended law",
         &judge_all(questions.iter().filter_map(Question::amended).collect())?,

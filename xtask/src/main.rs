@@ -8,10 +8,10 @@ mod examples;
 mod index;
 mod legalbench;
 mod plugins;
+mod release;
 mod sentences;
 mod simulate;
 mod step;
-mod vsix;
 
 use std::path::Path;
 
@@ -31,7 +31,7 @@ enum Command {
     /// Score an answer model on models/answers/dev, with its errors sorted by cause
     Errors(errors::Arguments),
     /// Refit models/answers/calibration.json
-    Calibrate,
+    Calibrate(calibrate::Arguments),
     /// Time irac, beside a peer if one is given
     Bench(bench::Arguments),
     /// Time the indexing of authorities, and searches of them
@@ -42,14 +42,14 @@ enum Command {
     Legalbench(legalbench::Arguments),
     /// Correct wrong roles as a user would, and print the learning curve
     Simulate(simulate::Arguments),
-    /// Pack the VS Code extension, with irac and ONNX Runtime in it
-    Vsix,
+    /// Pack the archive and the VS Code package for this platform, in target/dist
+    Release,
     /// Score the sentence splitter
     Sentences(sentences::Arguments),
 }
 
 fn root() -> &'static Path {
-    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the repository")
 }
 
 fn main() -> Result<()> {
@@ -62,8 +62,8 @@ fn main() -> Result<()> {
         Command::Simulate(arguments) => simulate::run(arguments),
         Command::Adapter(arguments) => adapter::run(arguments),
         Command::Errors(arguments) => errors::run(arguments),
-        Command::Vsix => vsix::run(),
-        Command::Calibrate => calibrate::run(),
+        Command::Release => release::run(),
+        Command::Calibrate(arguments) => calibrate::run(arguments),
         Command::Sentences(arguments) => sentences::run(arguments),
     }
 }

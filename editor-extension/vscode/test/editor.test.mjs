@@ -73,7 +73,7 @@ test("a lawyer checks a memo, corrects it and retrains", async (context) => {
     await page.keyboard.press("Escape");
     await told("Version 1 of the answers model is switched on");
     await told("Version 2 of the roles model is switched on");
-    await status.getByText("nli-deberta-v3-base v1").waitFor();
+    await status.getByText("nli-deberta-v3-base+irac-1 v1").waitFor();
     await screenshot("retrain");
     await palette("Notifications: Clear All Notifications");
     assert.notEqual(await hover("A tenant who proves", "Role: rule"), before);

@@ -41,7 +41,8 @@ export async function openWorkbench(test, files) {
   // code-server's extensions start only on the Node that is installed beside it.
   const PATH = [path.dirname(onPath("code-server")), process.env.PATH].join(path.delimiter);
   const env = { ...process.env, PATH, EXTENSIONS_GALLERY: "{}", XDG_CONFIG_HOME: root, XDG_DATA_HOME: root };
-  execFileSync("code-server", [...flags, "--install-extension", `${REPOSITORY}/target/irac.vsix`], { env });
+  const [vsix] = fs.globSync(`${REPOSITORY}/target/dist/*.vsix`);
+  execFileSync("code-server", [...flags, "--install-extension", vsix], { env });
   flags.push("--auth=none", "--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check");
   const server = spawn("code-server", flags, { env, detached: true, stdio: ["ignore", "pipe", "inherit"] });
   const browser = await chromium.launch({ executablePath: onPath("chromium") });

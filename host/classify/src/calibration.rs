@@ -2,10 +2,13 @@
 
 use std::iter;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use serde::{Deserialize, Serialize};
 
-use crate::roles::algebra::{self, sigmoid};
+use crate::{
+    Question,
+    roles::algebra::{self, sigmoid},
+};
 
 /// Logistic weights, fitted for one model and one way of reading.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -15,6 +18,9 @@ pub struct Calibration {
     score_deviation: f32,
     /// For a candidate with no rivals, which is as likely right as wrong: on its score, and a bias.
     lone: [f32; 2],
+    /// The same for a heading or another statement that answers no question, if there were enough
+    /// to fit it. A wrong one is a right one turned round, and scores higher than a wrong option does.
+    statement: Option<[f32; 2]>,
     /// For one with rivals: on its score, on the mean of theirs, and a bias.
     among_rivals: [f32; 3],
     /// For a quiz's options: on the log-odds of each alone, before a softmax.
@@ -24,6 +30,9 @@ pub struct Calibration {
 fn dot<const N: usize>(weights: &[f32; N], features: &[f32; N]) -> f32 {
     iter::zip(weights, features).map(|(weight, feature)| weight * feature).sum()
 }
+
+/// Of right ones, and of wrong ones.
+const FEWEST_STATEMENTS: usize = 20;
 
 /// Differences below this are rounding, and must not be magnified into verdicts.
 const LEAST_DEVIATION: f32 = 0.01;
@@ -44,8 +53,8 @@ fn rival_features(scores: &[f32]) -> impl Iterator<Item = [f32; 3]> {
 }
 
 impl Calibration {
-    /// Both arguments are by question, then by candidate. Questions with no scores are passed over.
-    pub fn fit(scores: &[Option<Vec<f32>>], labels: &[Vec<bool>]) -> Self {
+    /// All are by question, and then by candidate. Questions with no scores are passed over.
+    pub fn fit(scores: &[Option<Vec<f32>>], labels: &[Vec<bool>], is_statement: &[bool]) -> Self {
         let all = || scores.iter().flatten().flatten();
         let count = all().count().max(1) as f32;
         let mean_score = all().sum::<f32>() / count;
@@ -70,6 +79,22 @@ impl Calibration {
                 Choice::binary([score, 1.0], label, 1.0 / (alike * classes) as f32)
             })
         }));
+        let statements =
+            izip!(&scores, labels, is_statement).filter(|(.., is_statement)| **is_statement);
+        let statements = statements
+            .filter_map(|(scores, labels, _)| Some((labels[0], scores.as_ref()?[0])))
+            .into_group_map();
+        let are_enough =
+            statements.values().filter(|alike| alike.len() >= FEWEST_STATEMENTS).count() == 2;
+        let statement = are_enough.then(|| {
+            let total = statements.values().flatten().count() as f32;
+            fit([false, true].into_iter().flat_map(|label| {
+                let weight = total / (2 * statements[&label].len()) as f32;
+                statements[&label]
+                    .iter()
+                    .map(move |&score| Choice::binary([score, 1.0], label, weight))
+            }))
+        });
         let among_rivals = fit(with_rivals().flat_map(|&(scores, labels)| {
             iter::zip(rival_features(scores), labels)
                 .map(|(features, &label)| Choice::binary(features, label, 1.0))
@@ -83,7 +108,12 @@ impl Calibration {
         let among_rivals =
             if among_rivals == [0.0; 3] { [lone[0], 0.0, lone[1]] } else { among_rivals };
         let exactly_one = if exactly_one == [0.0] { [1.0] } else { exactly_one };
-        Self { mean_score, score_deviation, lone, among_rivals, exactly_one }
+        Self { mean_score, score_deviation, lone, statement, among_rivals, exactly_one }
+    }
+
+    pub(crate) fn for_question(&self, question: &Question) -> Self {
+        let lone = self.statement.filter(|_| question.is_statement()).unwrap_or(self.lone);
+        Self { lone, ..self.clone() }
     }
 
     /// Of a candidate with no rivals.
@@ -166,9 +196,22 @@ mod tests {
         let lone = (0..1000).flat_map(|at| [(2.0, at % 5 != 0), (-2.0, at % 5 == 0)]);
         let (scores, labels): (Vec<_>, Vec<_>) =
             lone.map(|(score, label)| (Some(vec![score]), vec![label])).unzip();
-        let calibration = Calibration::fit(&scores, &labels);
+        let calibration = Calibration::fit(&scores, &labels, &[]);
         assert!((calibration.independent(&[2.0])[0] - 0.8).abs() < 0.005);
         assert!((calibration.independent(&[-2.0])[0] - 0.2).abs() < 0.005);
+    }
+
+    #[test]
+    fn statements_get_weights_of_their_own() {
+        // A score of 0 is a right answer's, and a wrong statement's.
+        let rows =
+            [(0.0, true, false), (-4.0, false, false), (4.0, true, true), (0.0, false, true)];
+        let rows = rows.repeat(30).into_iter();
+        let (scores, labels, kinds): (Vec<_>, Vec<_>, Vec<_>) =
+            rows.map(|(score, label, kind)| (Some(vec![score]), vec![label], kind)).multiunzip();
+        let calibration = Calibration::fit(&scores, &labels, &kinds);
+        let [weight, bias] = calibration.statement.unwrap();
+        assert!(weight > 0.0 && bias < -2.0 && calibration.lone[1].abs() < 0.01);
     }
 
     #[test]
@@ -176,6 +219,7 @@ mod tests {
         let calibration = Calibration::fit(
             &vec![Some(vec![-1.05, -0.95, -1.05]); 10],
             &vec![vec![false, true, false]; 10],
+            &[],
         );
         assert!(
             calibration.independent(&[-0.95])[0] > 0.8
@@ -189,6 +233,7 @@ mod tests {
             mean_score: 0.0,
             score_deviation: 1.0,
             lone: [1.0, 0.0],
+            statement: None,
             among_rivals: [0.0; 3],
             exactly_one: [1.0],
         };

@@ -65,8 +65,13 @@ pub struct Entailment {
 }
 
 impl Entailment {
-    pub fn load(runtime: &Runtime, folder: &Path, device: Device) -> Result<Self> {
-        let checkpoint = Checkpoint::read(folder)?;
+    pub fn load(
+        runtime: &Runtime,
+        folder: &Path,
+        adapter: Option<&'static [u8]>,
+        device: Device,
+    ) -> Result<Self> {
+        let checkpoint = Checkpoint::adapted(folder, adapter)?;
         let labels = Labels::of(&checkpoint).context(
             "it has no head that is trained to judge answers: choose an entailment model, or train one on it with `irac train answers FILE --base MODEL`",
         )?;

@@ -55,7 +55,9 @@ impl Judge<'_> {
     ) -> Result<Vec<Vec<Judgement>>> {
         let scored = iter::zip(&docket.questions, self.score(docket, on_progress)?);
         Ok(scored
-            .map(|(question, scored)| scored.decide(question, calibration, threshold))
+            .map(|(question, scored)| {
+                scored.decide(question, &calibration.for_question(question), threshold)
+            })
             .collect())
     }
 
@@ -72,6 +74,7 @@ impl Judge<'_> {
         Ok(Calibration::fit(
             &self.score(docket, on_progress)?.iter().map(values).collect_vec(),
             labels,
+            &docket.questions.iter().map(Question::is_statement).collect_vec(),
         ))
     }
 

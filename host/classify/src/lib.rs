@@ -47,6 +47,12 @@ pub struct Question {
     pub exactly_one: bool,
 }
 
+impl Question {
+    fn is_statement(&self) -> bool {
+        self.text.is_empty() && self.candidates.len() == 1
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Candidate {
     /// The letter by which another option may refer to this one.

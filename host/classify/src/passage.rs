@@ -11,10 +11,10 @@ use crate::{
 };
 
 /// The model reads a short premise better than a long one, even when the long one holds more.
-const MOST_WORDS: usize = 90;
+const MOST_WORDS: usize = 100;
 const MOST_CLAUSES: usize = 8;
 /// A clause joins the passage if it scores this share of the best clause's score.
-const LEAST_SHARE: f32 = 0.5;
+const LEAST_SHARE: f32 = 0.3;
 /// Added to the share of the best clause's neighbours.
 const NEIGHBOUR_BONUS: f32 = 0.3;
 

@@ -29,7 +29,6 @@ const MOST_QUESTION_PARTS: usize = 8;
     Clone,
     Copy,
     Debug,
-    Default,
     Deserialize,
     Serialize,
     PartialEq,
@@ -44,10 +43,9 @@ const MOST_QUESTION_PARTS: usize = 8;
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Reading {
-    /// Only the clauses that bear most on the candidate.
-    #[default]
+    /// Only the clauses that bear most on the candidate, in three views.
     BestPassage,
-    /// The same passage, read once and not three times.
+    /// The same passage, with the candidate read whole.
     SinglePass,
     /// The background and the question, joined and cut into windows.
     SimpleWindows,
@@ -144,6 +142,11 @@ impl<'a> Reader<'a> {
             if self.reading.in_training() == Reading::SinglePass {
                 let Claim { context, whole, parts } = Claim::new(question, candidate);
                 if self.reading == Reading::SinglePass {
+                    // A memo's yes or no is what its reader acts on, so it counts as much as its reason.
+                    if let ([_], [_, _]) = (candidates, &parts[..]) {
+                        let conclusion = view(0.5, &laws, split_stem(question).0, &parts[..1])?;
+                        return Ok(Inquiry(vec![view(0.5, &laws, context, &[whole])?, conclusion]));
+                    }
                     return Ok(Inquiry(vec![view(1.0, &laws, context, &[whole])?]));
                 }
                 // The model leans against some wordings, such as a "not", whatever the law says.

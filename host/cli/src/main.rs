@@ -6,10 +6,10 @@ mod options;
 mod report;
 mod terminal;
 
-use std::{io, process::ExitCode};
+use std::{fs, io, path::PathBuf, process::ExitCode};
 
-use anyhow::Result;
-use clap::Parser;
+use anyhow::{Context, Result};
+use clap::{CommandFactory, Parser};
 use irac_engine::Home;
 
 use crate::{
@@ -76,9 +76,13 @@ enum Command {
     #[command(subcommand)]
     Plugin(plugin::Action),
     /// Fetch the runtime and the models now, and not on first use
-    Setup,
+    Setup(setup::Arguments),
     /// Show the models, device, plugins, stores and paths
     Status(status::Arguments),
+    /// Print a shell's completions for irac
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages to a folder
+    Manual { folder: PathBuf },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -115,16 +119,25 @@ fn run(Cli { command, options }: Cli) -> Result<Outcome> {
         Command::Report { name, arguments } => {
             commands::report::run(&name, arguments, home, &flags)?
         }
-        Command::Parse(arguments) => parse::run(arguments, &flags)?,
+        Command::Parse(arguments) => parse::run(arguments, &home, &flags)?,
         Command::Predict(arguments) => predict::run(arguments, home, &flags)?,
         Command::Eval(arguments) => eval::run(arguments, home, &flags)?,
         Command::Train(arguments) => train::run(*arguments, home, &flags)?,
         Command::Corrections(action) => corrections::run(action, &flags.matter(&home, None)?)?,
         Command::Model(action) => model::run(action, &flags.matter(&home, None)?)?,
-        Command::Forget(arguments) => forget::run(arguments, &flags.matter(&home, None)?)?,
+        Command::Forget(arguments) => forget::run(arguments, &flags.matter_as_listed(&home)?)?,
         Command::Attach(arguments) => attach::run(arguments, &home, &flags.matter(&home, None)?)?,
-        Command::Setup => setup::run(home, &flags)?,
+        Command::Setup(arguments) => setup::run(arguments, home, &flags)?,
         Command::Status(arguments) => status::run(arguments, home, &flags)?,
+        Command::Completions { shell } => {
+            // `generate` panics where it cannot write.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "irac", &mut script);
+            terminal::print(String::from_utf8(script)?.trim_end())?
+        }
+        Command::Manual { folder } => fs::create_dir_all(&folder)
+            .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
+            .with_context(|| format!("cannot write to {}", folder.display()))?,
     }
     Ok(Outcome::Success)
 }

@@ -2,7 +2,7 @@
 
 use std::{
     env,
-    path::{Path, PathBuf},
+    path::{self, Path, PathBuf},
     str::FromStr,
 };
 
@@ -11,7 +11,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use irac_classify::Task;
 use irac_document::{Document, Encoding};
 use irac_engine::{
-    AnswerLayer, Device, Home, Layer, Matter, Reading, Settings, read_document, scanned_warning,
+    AnswerLayer, Device, Home, Layer, Matter, Reading, Settings, Store, read_document,
+    scanned_warning,
 };
 use strum::VariantNames;
 
@@ -26,7 +27,7 @@ pub struct Options {
     /// A checkpoint's folder, or its name on the Hugging Face hub; once for each task
     #[arg(long, global = true)]
     model: Vec<String>,
-    /// How the background is read [default: best-passage]
+    /// How the background is read [default: the model's own]
     #[arg(long, global = true, value_parser = one_of::<Reading>())]
     reading: Option<Reading>,
     /// The probability that a verdict needs, from 0.5 to 1 [default: 0.7]
@@ -82,7 +83,17 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn document(&self, file: &Path) -> Result<Document> {
+    pub fn document(&self, home: &Home, file: &Path) -> Result<Document> {
+        // A shell's `*` takes in links too. Those in /dev are the user's own streams.
+        if file.is_symlink() && file.is_file() && !file.starts_with("/dev") {
+            let matter = self.matter(home, Some(file))?.store.matter;
+            ensure!(
+                file.canonicalize()?.starts_with(&matter),
+                "cannot read {}: it is a link that leads out of {}: name the file itself",
+                file.display(),
+                matter.display()
+            );
+        }
         let document = read_document(file, self.encoding)?;
         scanned_warning(file, &document).inspect(|warning| terminal::warning(warning));
         Ok(document)
@@ -94,6 +105,17 @@ impl Flags {
             (None, Some(file)) => Matter::of_document(home, file)
                 .with_context(|| format!("cannot read {}", file.display())),
             (folder, _) => Matter::around(home, folder.as_deref().unwrap_or(Path::new("."))),
+        }
+    }
+
+    /// A store stays under its folder's name when that folder goes, or becomes part of a larger matter.
+    pub fn matter_as_listed(&self, home: &Home) -> Result<Matter> {
+        let named = self.matter.as_deref().map(path::absolute).transpose()?;
+        let listed = named
+            .map(|folder| Store::of(&home.stores(), &folder.components().collect::<PathBuf>()));
+        match listed.filter(|store| store.folder.exists()) {
+            Some(store) => Ok(Matter { store }),
+            None => self.matter(home, None),
         }
     }
 

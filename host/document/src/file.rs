@@ -7,7 +7,7 @@ use crate::{Document, Format, docx, pdf};
 
 pub const MAX_FILE_BYTES: usize = 256 << 20;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Container {
     Word,
     Pdf,
@@ -50,7 +50,8 @@ impl Document {
         format: Format,
         encoding: Option<&'static Encoding>,
     ) -> Result<Self> {
-        match Container::of(&bytes)? {
+        let container = Container::of(&bytes)?;
+        let read = match container {
             Container::Word => docx::read(&bytes),
             Container::Pdf => pdf::read(bytes),
             Container::Text => {
@@ -61,6 +62,7 @@ impl Document {
                 })?;
                 Self::parse(text, format)
             }
-        }
+        };
+        Ok(Self { container, ..read? })
     }
 }

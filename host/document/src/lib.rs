@@ -62,6 +62,7 @@ pub struct Page {
 pub struct Document {
     /// A text file's own content. Of any other file, its paragraphs and then its footnotes.
     pub text: String,
+    pub container: Container,
     pub blocks: Vec<Block>,
     pub pages: Vec<Page>,
     /// Those with no text to read, which nothing has checked.
@@ -89,7 +90,13 @@ impl Document {
         );
         let lines = lines(&text);
         let blocks = blocks::build(&lines, layout::group(&lines, format));
-        Ok(Self { text, blocks, pages: Vec::new(), scanned_pages: Vec::new() })
+        Ok(Self {
+            text,
+            container: Container::Text,
+            blocks,
+            pages: Vec::new(),
+            scanned_pages: Vec::new(),
+        })
     }
 
     pub fn page_at(&self, offset: usize) -> Option<Page> {

@@ -19,6 +19,15 @@ impl Checkpoint {
         Ok(Self { config: Config::read(folder)?, weights: Weights::read(folder)? })
     }
 
+    /// With an `adapter`, in safetensors, merged into it.
+    pub fn adapted(folder: &Path, adapter: Option<&'static [u8]>) -> Result<Self> {
+        let mut checkpoint = Self::read(folder)?;
+        if let Some(adapter) = adapter {
+            checkpoint.weights.change(&Weights::bundled(adapter)?)?;
+        }
+        Ok(checkpoint)
+    }
+
     /// Changes when the weights in `folder` do, and costs no reading of them.
     pub fn stamp(folder: &Path) -> Result<String> {
         let files = Weights::FILES.iter().filter_map(|name| folder.join(name).metadata().ok());

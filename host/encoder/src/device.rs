@@ -1,5 +1,7 @@
 //! Where the encoder runs, and what `auto` chooses.
 
+use std::fmt;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
 use ort::{
@@ -34,6 +36,16 @@ pub enum Device {
     DirectMl,
 }
 
+/// Marks an error as the GPU's, so that the work can be done again on the CPU.
+#[derive(Debug)]
+pub struct GpuFailed(pub Device);
+
+impl fmt::Display for GpuFailed {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} failed", self.0)
+    }
+}
+
 /// A device that works, never [`Device::Auto`], and why it was taken.
 pub struct DeviceChoice {
     pub device: Device,
@@ -65,7 +77,16 @@ impl Device {
     }
 
     pub fn precision(self) -> Precision {
-        if self == Self::Cpu { Precision::Int8 } else { Precision::Float }
+        match self {
+            Self::Auto | Self::Cpu => Precision::Int8,
+            Self::Cuda | Self::DirectMl => Precision::Half,
+            // WebGPU's fp16 is optional, and its shaders also sum in it.
+            Self::WebGpu | Self::CoreMl => Precision::Float,
+        }
+    }
+
+    pub(crate) fn blame(self, error: anyhow::Error) -> anyhow::Error {
+        if self == Self::Cpu { error } else { error.context(GpuFailed(self)) }
     }
 
     /// WebGPU settles for a software driver, which is far slower than the CPU path, without a word.
@@ -89,7 +110,13 @@ impl Device {
     ) -> Result<SessionBuilder> {
         let attached = match self {
             Self::Auto | Self::Cpu => return Ok(builder),
-            Self::Cuda => builder.with_execution_providers([built_in(ep::CUDA::default())?]),
+            Self::Cuda => {
+                Runtime::require_cuda_driver()?;
+                let provider =
+                    built_in(ep::CUDA::default()).context("run `irac setup --device cuda`")?;
+                runtime.preload_cuda()?;
+                builder.with_execution_providers([provider])
+            }
             Self::CoreMl => builder.with_execution_providers([built_in(ep::CoreML::default())?]),
             Self::DirectMl => {
                 builder.with_execution_providers([built_in(ep::DirectML::default())?])

@@ -10,6 +10,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
+use itertools::Itertools;
 use ort::session::{Session, SessionInputValue};
 use rayon::prelude::*;
 
@@ -24,11 +25,13 @@ const MOST_SESSIONS: usize = 4;
 pub struct Encoder {
     pub config: Config,
     output: Output,
+    device: Device,
     /// Cores that each run a batch of their own are half as fast again as cores that share one.
     sessions: Mutex<Vec<Session>>,
     feeds: Vec<Feed>,
     padding_step: usize,
-    token_budget: usize,
+    /// It falls to what the card turns out to have room for.
+    token_budget: AtomicUsize,
 }
 
 impl Encoder {
@@ -41,8 +44,11 @@ impl Encoder {
     ) -> Result<Self> {
         let cores = thread::available_parallelism()?.get();
         // A CPU is fastest with no padding and a batch that fits its cache. A GPU wants few, large calls.
-        let (count, padding_step, token_budget) =
-            if device == Device::Cpu { (cores.min(MOST_SESSIONS), 1, 256) } else { (1, 32, 4096) };
+        let (count, padding_step, token_budget) = if device == Device::Cpu {
+            (cores.min(MOST_SESSIONS), 1, 256)
+        } else {
+            (1, 32, 16_384)
+        };
         let (model, feeds) = onnx::emit(checkpoint, output, precision, padding_step > 1)?;
         let session = |at: usize| -> Result<Session> {
             let plain = |error| anyhow!("{error}");
@@ -56,14 +62,15 @@ impl Encoder {
             let builder = builder.with_memory_pattern(false).map_err(plain)?;
             Ok(device.attach(runtime, builder)?.commit_from_memory(&model)?)
         };
-        let sessions = Mutex::new((0..count).into_par_iter().map(session).collect::<Result<_>>()?);
+        let sessions: Result<_> = (0..count).into_par_iter().map(session).collect();
         Ok(Self {
             config: checkpoint.config.clone(),
             output,
-            sessions,
+            device,
+            sessions: Mutex::new(sessions.map_err(|error| device.blame(error))?),
             feeds,
             padding_step,
-            token_budget,
+            token_budget: token_budget.into(),
         })
     }
 
@@ -81,7 +88,8 @@ impl Encoder {
                 "an input has {length} tokens, and the model reads 1 to {limit}"
             );
         }
-        let plan = batch::plan(sequences, self.padding_step, self.token_budget);
+        let plan =
+            batch::plan(sequences, self.padding_step, self.token_budget.load(Ordering::Relaxed));
         let next = AtomicUsize::new(0);
         let mut sessions = self.sessions.lock().unwrap_or_else(PoisonError::into_inner);
         thread::scope(|scope| {
@@ -96,7 +104,7 @@ impl Encoder {
                             sequences: members.iter().map(|&at| &sequences[at]).collect(),
                             length: *length,
                         };
-                        if sender.send((members, self.run_batch(session, &batch))).is_err() {
+                        if sender.send((members, self.run_in_parts(session, &batch))).is_err() {
                             break;
                         }
                     }
@@ -117,6 +125,21 @@ impl Encoder {
             Ok(())
         })?;
         Ok(outputs)
+    }
+
+    /// No provider says how much memory it has left, so a batch that fails on a GPU is halved.
+    fn run_in_parts(&self, session: &mut Session, batch: &Batch) -> Result<Vec<Vec<f32>>> {
+        let count = batch.sequences.len();
+        if count == 1 || self.device == Device::Cpu {
+            return self.run_batch(session, batch).map_err(|error| self.device.blame(error));
+        }
+        self.run_batch(session, batch).or_else(|_| {
+            self.token_budget.fetch_min(count.div_ceil(2) * batch.length, Ordering::Relaxed);
+            let halves = batch.sequences.chunks(count.div_ceil(2)).map(|half| {
+                self.run_in_parts(session, &Batch { sequences: half.into(), length: batch.length })
+            });
+            halves.flatten_ok().collect()
+        })
     }
 
     fn run_batch(&self, session: &mut Session, batch: &Batch) -> Result<Vec<Vec<f32>>> {

@@ -18,7 +18,7 @@ pub use adapter::{ADAPTER_FILE, adapter_names};
 pub use batch::{Batch, Sequence};
 pub use checkpoint::Checkpoint;
 pub use config::{Architecture, Config};
-pub use device::{Device, DeviceChoice};
+pub use device::{Device, DeviceChoice, GpuFailed};
 pub use encoder::Encoder;
 pub use onnx::Precision;
 pub use random::random_sequences;

@@ -7,8 +7,12 @@ use std::{
     sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
-use anyhow::{Result, anyhow, ensure};
-use ort::environment::Environment;
+use anyhow::{Context, Result, anyhow, ensure};
+use ort::{
+    environment::Environment,
+    ep::cuda::{CUDA_DYLIBS, CUDNN_DYLIBS},
+    util::preload_dylib,
+};
 
 const TELEMETRY_SWITCH: &str = "ORT_DISABLE_TELEMETRY";
 
@@ -66,6 +70,25 @@ impl Runtime {
         let runtime =
             Self { environment, library, webgpu_library, webgpu_registration: OnceLock::new() };
         Ok(loaded.insert(Box::leak(Box::new(runtime))))
+    }
+
+    /// Fails where no NVIDIA driver is installed.
+    pub fn require_cuda_driver() -> Result<()> {
+        // Given a bare name, Windows would also look in the current folder, which may be a matter's.
+        let windows = || {
+            Path::new(&env::var_os("SystemRoot").unwrap_or("C:\\Windows".into()))
+                .join("System32\\nvcuda.dll")
+        };
+        preload_dylib(&if cfg!(windows) { windows() } else { "libcuda.so.1".into() })
+            .context("there is no NVIDIA driver")
+    }
+
+    /// The provider asks for NVIDIA's libraries by name alone, and would not find those beside it.
+    pub(crate) fn preload_cuda(&self) -> Result<()> {
+        let names = CUDA_DYLIBS.iter().chain(CUDNN_DYLIBS);
+        let mut beside =
+            names.map(|name| self.library.with_file_name(name)).filter(|path| path.exists());
+        Ok(beside.try_for_each(|path| preload_dylib(&path))?)
     }
 
     pub(crate) fn register_webgpu(&self) -> Result<()> {

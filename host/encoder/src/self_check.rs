@@ -23,6 +23,7 @@ impl Comparison {
     pub fn required_cosine(&self) -> f32 {
         match self.precision {
             Precision::Float => 0.9999,
+            Precision::Half => 0.999,
             Precision::Int8 => 0.98,
         }
     }

@@ -1,6 +1,6 @@
 //! A checkpoint's tensors, read on demand and named the same whichever way they were saved.
 
-use std::{borrow::Cow, collections::HashMap, fs::File, path::Path, sync::Arc};
+use std::{borrow::Cow, collections::HashMap, fs::File, ops::Range, path::Path, sync::Arc};
 
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
@@ -119,7 +119,26 @@ impl Weights {
     pub fn read_safetensors(path: &Path) -> Result<(Self, String)> {
         let file = Arc::new(File::open(path)?);
         // SAFETY (both maps): irac replaces a checkpoint by renaming, and never writes into one.
-        let (header_size, header) = SafeTensors::read_metadata(&unsafe { Mmap::map(&*file)? })?;
+        let whole = unsafe { Mmap::map(&*file)? };
+        // A map for each tensor, so that its pages are let go as soon as it has been used.
+        Self::in_safetensors(&whole, move |part| {
+            let mut options = MmapOptions::new();
+            options.offset(part.start as u64).len(part.len());
+            Ok(Bytes::from_owner(unsafe { options.map(&*file)? }))
+        })
+    }
+
+    /// From safetensors that are compiled in.
+    pub fn bundled(whole: &'static [u8]) -> Result<Self> {
+        Ok(Self::in_safetensors(whole, |part| Ok(Bytes::from_static(&whole[part])))?.0)
+    }
+
+    fn in_safetensors(
+        whole: &[u8],
+        bytes: impl Fn(Range<usize>) -> Result<Bytes> + Clone + Send + Sync + 'static,
+    ) -> Result<(Self, String)> {
+        let (header_size, header) = SafeTensors::read_metadata(whole)?;
+        let offset = size_of::<u64>() + header_size;
         let mut weights = Self::default();
         for (name, info) in header.tensors() {
             let float = match info.dtype {
@@ -128,13 +147,14 @@ impl Weights {
                 Dtype::BF16 => Float::Bf16,
                 _ => continue,
             };
-            let (file, shape, (start, end)) = (file.clone(), info.shape.clone(), info.data_offsets);
-            let offset = (size_of::<u64>() + header_size + start) as u64;
-            // A map for each tensor, so that its pages are let go as soon as it has been used.
+            let (bytes, shape, (start, end)) =
+                (bytes.clone(), info.shape.clone(), info.data_offsets);
             weights.insert(&name, move || {
-                let map =
-                    unsafe { MmapOptions::new().offset(offset).len(end - start).map(&*file)? };
-                Ok(Tensor { shape: shape.clone(), float, bytes: Bytes::from_owner(map) })
+                Ok(Tensor {
+                    shape: shape.clone(),
+                    float,
+                    bytes: bytes(offset + start..offset + end)?,
+                })
             });
         }
         let note = header.metadata().as_ref().and_then(|metadata| metadata.get(NOTE));

@@ -25,8 +25,9 @@ const SHIPPED_CALIBRATIONS: &str = include_str!("../../../models/answers/calibra
 pub struct AnswerModel {
     model: Model,
     entailment: Entailment,
-    /// The reading that it was trained for, if irac trained it.
-    trained_reading: Option<Reading>,
+    usual_reading: Reading,
+    /// By the user.
+    is_trained: bool,
     calibrations: Mutex<BTreeMap<Reading, Calibration>>,
     calibration_cache: PathBuf,
 }
@@ -41,7 +42,7 @@ pub fn answer_checkpoint(home: &Home, name: &str) -> Result<(Model, Vec<f32>)> {
 }
 
 /// Fits on the starter set.
-pub fn calibrate(judge: &Judge, name: &str, watch: &dyn Watch) -> Result<Calibration> {
+fn calibrate(judge: &Judge, name: &str, watch: &dyn Watch) -> Result<Calibration> {
     let starter = AnswerSet::starter()?;
     judge.calibrate(&starter.docket, &starter.labels()?, &|done, total| {
         watch.step(Task::Calibrate(name), done as u64, total as u64)
@@ -63,20 +64,20 @@ impl AnswerModel {
             model.name
         );
         watch.step(Task::Load(&model.name), 0, 0)?;
-        let entailment = Entailment::load(runtime, folder, device)
+        let entailment = Entailment::load(runtime, folder, model.adapter, device)
             .with_context(|| format!("cannot use the model {}", model.name))?;
         let mut shipped: BTreeMap<String, BTreeMap<Reading, Calibration>> =
             serde_json::from_str(SHIPPED_CALIBRATIONS)?;
         let trained = Trained::read(folder)?;
-        let trained_reading = trained.as_ref().map(|trained| trained.reading);
+        let (usual_reading, is_trained) = (model.usual_reading()?, trained.is_some());
         let own = trained.map(|trained| [(trained.reading, trained.calibration)].into());
         let calibrations = Mutex::new(own.or(shipped.remove(&model.name)).unwrap_or_default());
         let calibration_cache = home.cache.join("calibrations").join(fingerprint(folder)?);
-        Ok(Self { model, entailment, trained_reading, calibrations, calibration_cache })
+        Ok(Self { model, entailment, usual_reading, is_trained, calibrations, calibration_cache })
     }
 
     pub fn reading(&self, settings: &Settings) -> Reading {
-        settings.reading.or(self.trained_reading).unwrap_or_default()
+        settings.reading.unwrap_or(self.usual_reading)
     }
 
     pub fn name(&self) -> &str {
@@ -87,7 +88,7 @@ impl AnswerModel {
         Judge {
             model: &self.entailment,
             reading: self.reading(settings),
-            is_trained: self.trained_reading.is_some(),
+            is_trained: self.is_trained,
             adjustment,
         }
     }
@@ -129,10 +130,13 @@ impl AnswerModel {
                 Some(cached) => cached,
                 None => {
                     let fitted = calibrate(judge, &self.model.name, watch)?;
-                    fs::create_dir_all(&self.calibration_cache)?;
-                    let mut file = tempfile::NamedTempFile::new_in(&self.calibration_cache)?;
-                    file.write_all(&serde_json::to_vec(&fitted)?)?;
-                    file.persist(&path)?;
+                    // A trained model belongs to a matter, and nothing of a matter goes in the cache.
+                    if !self.is_trained {
+                        fs::create_dir_all(&self.calibration_cache)?;
+                        let mut file = tempfile::NamedTempFile::new_in(&self.calibration_cache)?;
+                        file.write_all(&serde_json::to_vec(&fitted)?)?;
+                        file.persist(&path)?;
+                    }
                     fitted
                 }
             };

@@ -1,13 +1,16 @@
 //! The one core behind the command line and the server.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{
+    Arc, Mutex, PoisonError,
+    atomic::{AtomicBool, Ordering},
+};
 
 use anyhow::Result;
 use irac_classify::{
     Docket, Judgement, Reading,
     roles::{Labeller, Role},
 };
-use irac_encoder::{Device, DeviceChoice, Runtime};
+use irac_encoder::{Device, DeviceChoice, GpuFailed, Runtime};
 use irac_sandbox::Code;
 
 use crate::{
@@ -32,6 +35,7 @@ pub struct Engine {
     /// Likewise for new files among the authorities.
     pub(crate) indexing: Mutex<()>,
     device_in_use: Mutex<Option<Device>>,
+    gpu_has_failed: AtomicBool,
 }
 
 pub struct Labelled {
@@ -52,6 +56,7 @@ impl Engine {
             labelling: Mutex::default(),
             indexing: Mutex::default(),
             device_in_use: Mutex::default(),
+            gpu_has_failed: AtomicBool::default(),
         }))
     }
 
@@ -71,14 +76,16 @@ impl Engine {
         settings: &Settings,
         watch: &dyn Watch,
     ) -> Result<Labelled> {
-        let labeller = self.labeller(settings, watch)?;
-        let _turn = self.labelling.lock().unwrap_or_else(PoisonError::into_inner);
-        let roles = labeller.label(
-            documents,
-            &corrected_roles(&settings.corrections),
-            &|done, total| watch.step(Task::Label, done as u64, total as u64),
-        )?;
-        Ok(Labelled { labels: labeller.model.manifest.labels.clone(), roles })
+        self.surviving_the_gpu(watch, || {
+            let labeller = self.labeller(settings, watch)?;
+            let _turn = self.labelling.lock().unwrap_or_else(PoisonError::into_inner);
+            let roles = labeller.label(
+                documents,
+                &corrected_roles(&settings.corrections),
+                &|done, total| watch.step(Task::Label, done as u64, total as u64),
+            )?;
+            Ok(Labelled { labels: labeller.model.manifest.labels.clone(), roles })
+        })
     }
 
     /// With the model in `folder`, and no corrections.
@@ -89,9 +96,11 @@ impl Engine {
         settings: &Settings,
         watch: &dyn Watch,
     ) -> Result<Vec<Vec<Role>>> {
-        let labeller = self.load_labeller(&self.named, folder, settings, watch)?;
-        labeller.label(documents, &[], &|done, total| {
-            watch.step(Task::Label, done as u64, total as u64)
+        self.surviving_the_gpu(watch, || {
+            let labeller = self.load_labeller(&self.named, folder, settings, watch)?;
+            labeller.label(documents, &[], &|done, total| {
+                watch.step(Task::Label, done as u64, total as u64)
+            })
         })
     }
 
@@ -102,8 +111,31 @@ impl Engine {
         settings: &Settings,
         watch: &dyn Watch,
     ) -> Result<Vec<Vec<Judgement>>> {
-        let (model, adjustment) = self.answer_model(settings, watch)?;
-        model.judge(docket, settings, &adjustment, watch)
+        self.surviving_the_gpu(watch, || {
+            let (model, adjustment) = self.answer_model(settings, watch)?;
+            model.judge(docket, settings, &adjustment, watch)
+        })
+    }
+
+    /// If a GPU fails, says so once, and does `work` again on the CPU, which is used from then on.
+    pub fn surviving_the_gpu<T>(
+        &self,
+        watch: &dyn Watch,
+        work: impl Fn() -> Result<T>,
+    ) -> Result<T> {
+        match work() {
+            Err(error) if error.is::<GpuFailed>() => {
+                if !self.gpu_has_failed.swap(true, Ordering::Relaxed) {
+                    watch.warn(&format!("irac carries on with the CPU: {error:#}"));
+                }
+                work()
+            }
+            done => done,
+        }
+    }
+
+    fn wanted_device(&self, settings: &Settings) -> Device {
+        if self.gpu_has_failed.load(Ordering::Relaxed) { Device::Cpu } else { settings.device }
     }
 
     pub fn reading(&self, settings: &Settings, watch: &dyn Watch) -> Result<Reading> {
@@ -117,7 +149,7 @@ impl Engine {
         watch: &dyn Watch,
     ) -> Result<(&'static Runtime, DeviceChoice)> {
         let runtime = RuntimeFiles::locate(&self.home, settings)?.load(&self.home, watch)?;
-        let choice = settings.device.choose(runtime)?;
+        let choice = self.wanted_device(settings).choose(runtime)?;
         *self.device_in_use.lock().unwrap_or_else(PoisonError::into_inner) = Some(choice.device);
         Ok((runtime, choice))
     }
@@ -138,7 +170,7 @@ impl Engine {
         settings: &Settings,
         watch: &dyn Watch,
     ) -> Result<Arc<Labeller>> {
-        loaded.get(name, settings.device, || {
+        loaded.get(name, self.wanted_device(settings), || {
             let (runtime, choice) = self.device(settings, watch)?;
             roles::load(&self.home, runtime, choice.device, name, watch)
         })
@@ -151,7 +183,7 @@ impl Engine {
         watch: &dyn Watch,
     ) -> Result<(Arc<AnswerModel>, Vec<f32>)> {
         let (model, adjustment) = answer_checkpoint(&self.home, &settings.model)?;
-        let loaded = self.answers.get(&model.name.clone(), settings.device, || {
+        let loaded = self.answers.get(&model.name.clone(), self.wanted_device(settings), || {
             let (runtime, choice) = self.device(settings, watch)?;
             AnswerModel::load(&self.home, runtime, choice.device, model, watch)
         })?;

@@ -16,6 +16,8 @@ pub struct Home {
     /// What the user has made, such as trained models.
     pub data: PathBuf,
     pub settings_file: PathBuf,
+    /// Stands in for the hub. It holds each model in `owner/name`.
+    pub mirror: Option<PathBuf>,
 }
 
 impl Home {
@@ -31,6 +33,7 @@ impl Home {
             cache: cache.join("irac").join("cache"),
             data: data.join("irac").join("data"),
             settings_file: config.join("irac").join(SETTINGS_FILE),
+            mirror: None,
         })
     }
 
@@ -39,6 +42,7 @@ impl Home {
             cache: root.join("cache"),
             data: root.join("data"),
             settings_file: root.join(SETTINGS_FILE),
+            mirror: None,
         }
     }
 

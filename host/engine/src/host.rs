@@ -2,10 +2,15 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, PoisonError},
+    iter,
+    sync::{
+        Arc, Mutex, PoisonError,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+
 use irac_classify::{Candidate, Docket, Judgement, Question, Verdict};
 use irac_sandbox::{
     Host, answers as wit,
@@ -20,6 +25,9 @@ use crate::{
     authorities::Authorities,
     plugins::{MODELS, Origin},
 };
+
+/// Of what a plugin asks about in one run, counted again for each finding or label that names it.
+const MOST_SUBJECT_BYTES: usize = 256 << 20;
 
 /// What a model was asked about, by which the user can correct it.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +45,17 @@ pub enum Subject {
     },
 }
 
+impl Subject {
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Answer { question, candidate, law } => {
+                question.len() + candidate.len() + law.len()
+            }
+            Self::Sentence { text, .. } => text.len(),
+        }
+    }
+}
+
 pub struct PluginHost {
     pub engine: Arc<Engine>,
     pub plugin: String,
@@ -46,6 +65,9 @@ pub struct PluginHost {
     pub settings: Settings,
     pub watch: Arc<dyn Watch>,
     pub subjects: Mutex<Vec<Subject>>,
+    pub subject_bytes: AtomicUsize,
+    /// The answers that would be likely incorrect but for the matter's settings.
+    pub hidden: AtomicUsize,
     /// Opened when the plugin first asks.
     pub authorities: Mutex<Option<Option<Authorities>>>,
 }
@@ -66,14 +88,45 @@ impl PluginHost {
         opened.iter().flatten().next().map(work).transpose()
     }
 
-    pub fn take_subjects(&self) -> Vec<Subject> {
-        std::mem::take(&mut self.subjects.lock().unwrap_or_else(PoisonError::into_inner))
+    /// `named` are the numbers of those that will be copied, once for each copy.
+    pub fn take_subjects(&self, mut named: impl Iterator<Item = u32>) -> Result<Vec<Subject>> {
+        let subjects =
+            std::mem::take(&mut *self.subjects.lock().unwrap_or_else(PoisonError::into_inner));
+        named.try_for_each(|at| self.make_room(&subjects[at as usize]))?;
+        Ok(subjects)
     }
 
-    fn number(&self, subject: Subject) -> u32 {
+    fn make_room(&self, subject: &Subject) -> Result<()> {
+        let before = self.subject_bytes.fetch_add(subject.bytes(), Ordering::Relaxed);
+        ensure!(
+            before <= MOST_SUBJECT_BYTES,
+            "the plugin {} was stopped: it asked about more than {} MiB of text",
+            self.plugin,
+            MOST_SUBJECT_BYTES >> 20
+        );
+        Ok(())
+    }
+
+    fn number(&self, subject: Subject) -> Result<u32> {
+        self.make_room(&subject)?;
         let mut subjects = self.subjects.lock().unwrap_or_else(PoisonError::into_inner);
         subjects.push(subject);
-        subjects.len() as u32 - 1
+        Ok(subjects.len() as u32 - 1)
+    }
+
+    fn count_hidden(&self, docket: &Docket, shown: &[Vec<Judgement>]) -> Result<()> {
+        let (reading, threshold) = self.settings.trusted_judging;
+        if (reading, threshold) != (self.settings.reading, self.settings.threshold) {
+            let trusted = Settings { reading, threshold, ..self.settings.clone() };
+            let own = self.engine.judge(docket, &trusted, &*self.watch)?;
+            let warns = |judgement: &Judgement| judgement.verdict == Verdict::LikelyIncorrect;
+            let pairs = iter::zip(own.iter().flatten(), shown.iter().flatten());
+            self.hidden.fetch_add(
+                pairs.filter(|(own, shown)| warns(own) && !warns(shown)).count(),
+                Ordering::Relaxed,
+            );
+        }
+        Ok(())
     }
 }
 
@@ -86,6 +139,7 @@ impl Host for PluginHost {
         let docket =
             Docket { backgrounds, questions: questions.into_iter().map(question).collect() };
         let judgements = self.engine.judge(&docket, &self.settings, &*self.watch)?;
+        self.count_hidden(&docket, &judgements)?;
         let rivals = |(question, judgements): (&Question, Vec<Judgement>)| {
             let judged = question.candidates.iter().zip(judgements).map(|(candidate, judged)| {
                 let law = judged.paragraphs(&docket.backgrounds[question.background]);
@@ -94,31 +148,31 @@ impl Host for PluginHost {
                     candidate: candidate.text.clone(),
                     law,
                 };
-                judgement(judged, self.number(subject))
+                Ok(judgement(judged, self.number(subject)?))
             });
             judged.collect()
         };
-        Ok(docket.questions.iter().zip(judgements).map(rivals).collect())
+        docket.questions.iter().zip(judgements).map(rivals).collect()
     }
 
     fn label(&self, documents: Vec<Vec<String>>) -> Result<Vec<Vec<roles::Role>>> {
         let labelled = self.engine.label(&documents, &self.settings, &*self.watch)?;
         let labels: Arc<[String]> = labelled.labels.into();
-        let role = |(text, role): (String, irac_classify::roles::Role)| roles::Role {
-            label: role.label,
-            probability: role.probability,
-            is_corrected: role.is_corrected,
-            examples: role
-                .examples
-                .into_iter()
-                .map(|example| roles::Example { label: example.label, text: example.text })
-                .collect(),
-            subject: self.number(Subject::Sentence { text, labels: labels.clone() }),
+        let role = |(text, role): (String, irac_classify::roles::Role)| {
+            Ok(roles::Role {
+                label: role.label,
+                probability: role.probability,
+                is_corrected: role.is_corrected,
+                examples: role
+                    .examples
+                    .into_iter()
+                    .map(|example| roles::Example { label: example.label, text: example.text })
+                    .collect(),
+                subject: self.number(Subject::Sentence { text, labels: labels.clone() })?,
+            })
         };
         let documents = documents.into_iter().zip(labelled.roles);
-        Ok(documents
-            .map(|(texts, roles)| texts.into_iter().zip(roles).map(role).collect())
-            .collect())
+        documents.map(|(texts, roles)| texts.into_iter().zip(roles).map(role).collect()).collect()
     }
 
     fn classify(&self, model: &str, documents: Vec<Vec<String>>) -> Result<Vec<Vec<Guess>>> {

@@ -1,57 +1,60 @@
 //! Finds a checkpoint's folder, or fetches it from the Hugging Face hub on first use.
 
 use std::{
-    fs::{self, File},
-    io::Write,
+    fs,
     path::{Path, PathBuf},
-    time::Duration,
 };
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use futures_util::StreamExt;
-use hf_hub::{HFClient, HFError};
-use irac_encoder::{Tokenizer, Weights};
-use sha2::{Digest, Sha256};
-use tokio::time::timeout;
+use anyhow::{Context, Result, ensure};
+use irac_classify::{Reading, Trained};
 
 use crate::{
-    Home, Task, Watch, fetch,
+    Home, Watch,
+    download::{Download, Refused},
+    fetch,
     pins::{self, PINS},
 };
 
+/// A checkpoint on the hub with irac's adapter merged into it. Retrained models name their base and
+/// hold only changes to it, so a different adapter needs a different name.
+pub const ADAPTED_MODEL: &str = "cross-encoder/nli-deberta-v3-base+irac-1";
+static ADAPTER: &[u8] = include_bytes!("../../../models/answers/adapter.safetensors");
+
 const REFUSALS: &str = "refusals";
-/// A download that has been silent for this long is given up.
-const PATIENCE: Duration = Duration::from_secs(300);
-
-#[derive(Debug)]
-struct Refused;
-
-impl std::fmt::Display for Refused {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "the hub does not have this model, or refuses to serve it")
-    }
-}
 
 fn refusal_file(home: &Home, name: &str) -> PathBuf {
     home.cache.join(REFUSALS).join(name.replace('/', "--"))
 }
 
+fn on_hub(name: &str) -> &str {
+    name.split_once('+').map_or(name, |(base, _)| base)
+}
+
 pub struct Model {
     pub name: String,
     pub folder: PathBuf,
+    /// To be merged into the checkpoint in the folder.
+    pub adapter: Option<&'static [u8]>,
     is_from_hub: bool,
+    mirror: Option<PathBuf>,
     pin: Option<&'static pins::Checkpoint>,
 }
 
 impl Model {
-    /// `name` is an absolute path, or `owner/name` on the hub.
+    /// `name` is an absolute path, `owner/name` on the hub, or [`ADAPTED_MODEL`].
     pub fn locate(home: &Home, name: &str) -> Result<Self> {
+        if name == ADAPTED_MODEL {
+            let base = Self::locate(home, on_hub(name))?;
+            return Ok(Self { name: name.into(), adapter: Some(ADAPTER), ..base });
+        }
         if Path::new(name).is_absolute() {
             ensure!(Path::new(name).is_dir(), "there is no model folder {name}");
             return Ok(Self {
                 name: name.into(),
                 folder: name.into(),
+                adapter: None,
                 is_from_hub: false,
+                mirror: None,
                 pin: None,
             });
         }
@@ -68,13 +71,21 @@ impl Model {
         let pin = PINS.checkpoints.get(name);
         let folder =
             home.cache.join("models").join(name).join(pin.map_or("main", |pin| &pin.revision));
-        Ok(Self { name: name.into(), folder, is_from_hub: true, pin })
+        Ok(Self {
+            name: name.into(),
+            folder,
+            adapter: None,
+            is_from_hub: true,
+            mirror: home.mirror.clone(),
+            pin,
+        })
     }
 
     /// Makes the name of a folder in or under `folder` absolute, and leaves a name on the hub as it is.
     pub fn anchored(name: String, folder: &Path) -> String {
         let path = folder.join(&name);
-        if name.starts_with('.') || path.is_dir() {
+        // A folder that is planted in a matter must not pass for one of irac's own models.
+        if name.starts_with('.') || path.is_dir() && !PINS.checkpoints.contains_key(on_hub(&name)) {
             path.components().collect::<PathBuf>().to_string_lossy().into()
         } else {
             name
@@ -92,8 +103,9 @@ impl Model {
         if !refusal.exists() {
             match fetched(name) {
                 Err(error) if error.is::<Refused>() => {
-                    watch.warn(&format!(
-                        "the hub refuses {name}, so irac will use {substitute} in its place until `irac setup` is run again"
+                    let cause =
+                        if home.mirror.is_some() { "the folder lacks" } else { "the hub refuses" };
+                    watch.warn(&format!("{cause} {name}, so irac will use {substitute} in its place until `irac setup` is run again"
                     ));
                     fs::create_dir_all(home.cache.join(REFUSALS))?;
                     fs::write(refusal, substitute)?;
@@ -115,6 +127,13 @@ impl Model {
         Ok(if refusals.exists() { fs::remove_dir_all(refusals) } else { Ok(()) }?)
     }
 
+    /// Of an answer model, where the settings name none.
+    pub fn usual_reading(&self) -> Result<Reading> {
+        let untrained =
+            if self.adapter.is_some() { Reading::SinglePass } else { Reading::BestPassage };
+        Ok(Trained::read(&self.folder)?.map_or(untrained, |trained| trained.reading))
+    }
+
     pub fn needs_fetching(&self) -> bool {
         self.is_from_hub && !fetch::is_whole(&self.folder)
     }
@@ -122,91 +141,29 @@ impl Model {
     pub fn fetch(&self, watch: &dyn Watch) -> Result<&Path> {
         if self.is_from_hub {
             fetch::ensure_folder(&self.folder, |folder| {
-                let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
-                runtime.block_on(self.download(folder, watch)).with_context(|| {
-                    format!("cannot download {} (check the name and the network, then run `irac setup`)", self.name)
-                })
+                let download = Download { name: on_hub(&self.name), pin: self.pin, folder, watch };
+                match &self.mirror {
+                    Some(mirror) => download.copy_from(mirror),
+                    None => download.over_the_network(),
+                }
             })?;
         }
         Ok(&self.folder)
     }
 
-    async fn download(&self, folder: &Path, watch: &dyn Watch) -> Result<()> {
-        let client = HFClient::builder().cache_enabled(false).retry_max_attempts(2).build()?;
-        let first_of = async |files: &[&str]| -> Result<bool> {
-            for file in files {
-                if self
-                    .download_file(&client, file, folder, watch)
-                    .await
-                    .with_context(|| file.to_string())?
-                {
-                    return Ok(true);
-                }
-            }
-            Ok(false)
+    /// Copies it to where [`Home::mirror`] would look for it. One that is not from the hub is left out.
+    pub fn save(&self, mirror: &Path) -> Result<()> {
+        if !self.is_from_hub {
+            return Ok(());
+        }
+        let saved = mirror.join(on_hub(&self.name));
+        let copy = || {
+            fs::create_dir_all(&saved)?;
+            fs::read_dir(&self.folder)?.try_for_each(|entry| {
+                let entry = entry?;
+                fs::copy(entry.path(), saved.join(entry.file_name())).map(drop)
+            })
         };
-        let needed: Vec<Vec<&str>> = match self.pin.filter(|pin| !pin.files.is_empty()) {
-            Some(pin) => pin.files.keys().map(|file| vec![file.as_str()]).collect(),
-            None => {
-                first_of(&[Tokenizer::SETTINGS_FILE]).await?;
-                vec![vec!["config.json"], Tokenizer::FILES.into(), Weights::FILES.into()]
-            }
-        };
-        for files in needed {
-            if !first_of(&files).await? {
-                return Err(anyhow!(Refused).context(format!("it has no {}", files.join(" or "))));
-            }
-        }
-        Ok(())
-    }
-
-    /// False if the hub has no such file.
-    async fn download_file(
-        &self,
-        client: &HFClient,
-        name: &str,
-        folder: &Path,
-        watch: &dyn Watch,
-    ) -> Result<bool> {
-        let task = Task::Download(&self.name);
-        watch.step(task, 0, 0)?;
-        let (owner, model) = hf_hub::split_id(&self.name);
-        let repository = client.model(owner, model);
-        let request = repository
-            .download_file_stream()
-            .filename(name)
-            .maybe_revision(self.pin.map(|pin| pin.revision.clone()))
-            .send();
-        let (size, mut stream) =
-            match timeout(PATIENCE, request).await.context("the hub did not answer")? {
-                Err(HFError::EntryNotFound { .. }) => return Ok(false),
-                Err(
-                    HFError::Forbidden { .. }
-                    | HFError::AuthRequired { .. }
-                    | HFError::RepoNotFound { .. },
-                ) => {
-                    bail!(Refused)
-                }
-                response => response?,
-            };
-        let (mut file, mut hash, mut done) = (File::create(folder.join(name))?, Sha256::new(), 0);
-        while let Some(chunk) =
-            timeout(PATIENCE, stream.next()).await.context("the download stalled")?
-        {
-            let chunk = chunk.context("the download was cut short")?;
-            file.write_all(&chunk)?;
-            hash.update(&chunk);
-            done += chunk.len() as u64;
-            watch.step(task, done, size.unwrap_or(0))?;
-        }
-        file.sync_all()?;
-        ensure!(size.is_none_or(|size| done >= size), "the download was cut short");
-        if let Some(pinned) = self.pin.and_then(|pin| pin.files.get(name)) {
-            ensure!(
-                *pinned == hex::encode(hash.finalize()),
-                "the download is damaged: its SHA-256 is not the pinned one"
-            );
-        }
-        Ok(true)
+        copy().with_context(|| format!("cannot write to {}", saved.display()))
     }
 }

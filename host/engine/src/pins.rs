@@ -11,14 +11,14 @@ pub static PINS: LazyLock<Pins> = LazyLock::new(|| {
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Pins {
-    pub default_answers_model: String,
     pub default_roles_encoder: String,
     /// For a checkpoint that the hub may refuse, one with the same architecture.
     pub substitutes: BTreeMap<String, String>,
     /// By name on the hub.
     pub checkpoints: BTreeMap<String, Checkpoint>,
-    /// By `OS-ARCH`.
+    /// By `OS-ARCH`, as are the next.
     pub runtimes: BTreeMap<String, Runtime>,
+    pub cuda_runtimes: BTreeMap<String, Runtime>,
 }
 
 #[derive(Deserialize)]
@@ -31,8 +31,8 @@ pub struct Checkpoint {
 
 #[derive(Deserialize)]
 pub struct Runtime {
-    /// pip's name for the platform.
-    pub platform: String,
+    /// pip's names for the platform.
+    pub platforms: Vec<String>,
     /// The library's name inside its wheel.
     pub library: String,
     /// Each requirement's SHA-256.

@@ -113,7 +113,11 @@ impl Starter<'_> {
             inference: self.device,
             training: TrainingDevice::choose(Device::Cpu)?.burn,
         };
-        let base = &Base { name: self.encoder.name.clone(), folder: self.encoder.folder.clone() };
+        let base = &Base {
+            name: self.encoder.name.clone(),
+            folder: self.encoder.folder.clone(),
+            adapter: None,
+        };
         RoleTraining { base, recipe: &RoleRecipe::starter()?, split, machine, observer, remembered }
             .model()
     }

@@ -49,7 +49,7 @@ impl Run<'_> {
             return Ok(Report::default());
         }
         let (found, host) = self.call(|plugin, host| plugin.check(document, host))?;
-        let subjects = host.take_subjects();
+        let subjects = host.take_subjects(found.iter().filter_map(|found| found.subject))?;
         let finding = |found: irac_sandbox::Finding| {
             let quoted = |excerpt| {
                 let quotation = host.with_authorities(|all| Ok(all.quotation(excerpt)))?.flatten();
@@ -65,15 +65,18 @@ impl Run<'_> {
         };
         let mut findings = found.into_iter().map(finding).collect::<Result<Vec<_>>>()?;
         findings.sort_by_key(|finding| (finding.span.start, finding.span.end));
+        let switched_off = codes::apply(&settings.rules, document, &mut findings);
         let (hidden, shown) =
-            (codes::apply(&settings.rules, document, &mut findings), findings.len());
+            (switched_off + host.hidden.load(std::sync::atomic::Ordering::Relaxed), findings.len());
         findings.retain(|finding| !settings.corrections.contains(&finding.dismissal(document)));
         Ok(Report { dismissed: shown - findings.len(), hidden, findings })
     }
 
     pub fn annotate(&self) -> Result<Annotations> {
         let (annotations, host) = self.call(|plugin, host| plugin.annotate(self.document, host))?;
-        Ok(Annotations::new(self.plugin.name(), annotations, &host.take_subjects()))
+        let subjects =
+            host.take_subjects(annotations.labels.iter().filter_map(|label| label.subject))?;
+        Ok(Annotations::new(self.plugin.name(), annotations, &subjects))
     }
 
     pub fn links(&self) -> Result<Vec<navigation::Link>> {
@@ -124,6 +127,8 @@ impl Run<'_> {
             settings: self.settings.clone(),
             watch: self.watch.clone(),
             subjects: Mutex::default(),
+            subject_bytes: 0.into(),
+            hidden: 0.into(),
             authorities: Mutex::default(),
         });
         let result = export(component, host.clone()).map_err(|failure| match failure {

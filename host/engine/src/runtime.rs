@@ -9,7 +9,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use irac_encoder::Runtime;
+use irac_encoder::{Device, Runtime};
+use itertools::Itertools;
+use sha2::{Digest, Sha256};
 
 use crate::{
     Home, Settings, Task, Watch, fetch,
@@ -29,28 +31,46 @@ pub struct RuntimeFiles {
 }
 
 impl RuntimeFiles {
-    /// The copy that the settings name, else one beside the binary, else the one in the cache.
+    /// The copy that the settings name; else the one for CUDA, if that is asked for or has been
+    /// fetched; else one beside the binary; else the one in the cache.
     pub fn locate(home: &Home, settings: &Settings) -> Result<Self> {
-        let beside = env::current_exe()?.with_file_name(library_file("onnxruntime"));
-        if let Some(library) = settings.runtime.clone().or(beside.exists().then_some(beside)) {
-            return Ok(Self { library, pin: None });
+        let given = |library| Ok(Self { library, pin: None });
+        if let Some(library) = settings.runtime.clone() {
+            return given(library);
         }
         let platform = format!("{}-{}", consts::OS, consts::ARCH);
+        if let Some(cuda) = PINS.cuda_runtimes.get(&platform).map(|pin| Self::pinned(home, pin)) {
+            if settings.device == Device::Cuda {
+                // Before a download of more than a gigabyte.
+                Runtime::require_cuda_driver()
+                    .context("cannot use the device cuda (`--device cpu` always works)")?;
+                return Ok(cuda);
+            }
+            if settings.device == Device::Auto && !cuda.needs_fetching() {
+                return Ok(cuda);
+            }
+        }
+        let beside =
+            env::current_exe()?.canonicalize()?.with_file_name(library_file("onnxruntime"));
+        if beside.exists() {
+            return given(beside);
+        }
         let pin = PINS.runtimes.get(&platform).with_context(|| {
             format!(
                 "irac cannot fetch {NAME} for {platform}: set `runtime` in {} to a copy of it",
                 home.settings_file.display()
             )
         })?;
-        let versions =
-            pin.wheels.keys().map(|wheel| wheel.replace("==", "-")).collect::<Vec<_>>().join("+");
-        Ok(Self {
-            library: home.cache.join("runtimes").join(versions).join(library_file("onnxruntime")),
-            pin: Some(pin),
-        })
+        Ok(Self::pinned(home, pin))
     }
 
-    fn folder(&self) -> &Path {
+    fn pinned(home: &Home, pin: &'static pins::Runtime) -> Self {
+        let digest = hex::encode(&Sha256::digest(pin.wheels.values().join(" "))[..8]);
+        let library = home.cache.join("runtimes").join(digest).join(library_file("onnxruntime"));
+        Self { library, pin: Some(pin) }
+    }
+
+    pub fn folder(&self) -> &Path {
         self.library.parent().unwrap_or(&self.library)
     }
 
@@ -98,19 +118,14 @@ fn download(pin: &pins::Runtime, folder: &Path) -> Result<()> {
             "--no-cache-dir",
             "--disable-pip-version-check",
         ])
-        .args([
-            "--no-deps",
-            "--only-binary=:all:",
-            "--python-version=3.12",
-            "--platform",
-            &pin.platform,
-        ])
+        .args(["--no-deps", "--only-binary=:all:", "--python-version=3.12"])
+        .args(pin.platforms.iter().map(|platform| format!("--platform={platform}")))
         .args(["--require-hashes", "--requirement=requirements.txt"])
         .current_dir(wheels.path())
         .env("TMPDIR", wheels.path())
         .stdin(Stdio::null())
         .output()
-        .context("a build from source needs Python 3 and pip, once, to download it")?;
+        .context("it takes Python 3 and pip, once, to download it")?;
     let log = String::from_utf8_lossy(&pip.stderr);
     let errors: Vec<&str> = log.lines().filter(|line| !line.starts_with("WARNING")).collect();
     ensure!(pip.status.success(), "pip failed: {}", errors.join(" ").trim());
@@ -124,17 +139,27 @@ fn download(pin: &pins::Runtime, folder: &Path) -> Result<()> {
     Ok(fs::rename(folder.join(&pin.library), folder.join(library_file("onnxruntime")))?)
 }
 
+/// With their licences.
 fn unpack_libraries(wheel: &Path, folder: &Path) -> Result<()> {
+    let file_name = wheel.file_name().unwrap_or_default().to_string_lossy();
+    let package = file_name.split('-').next().unwrap_or_default();
     let mut archive = zip::ZipArchive::new(File::open(wheel)?)?;
     for index in 0..archive.len() {
         let mut entry = archive.by_index(index)?;
         let path = entry.enclosed_name().unwrap_or_default();
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if name.contains(consts::DLL_SUFFIX) && !name.contains("pybind") {
-            let mut file = File::create(folder.join(&*name))?;
-            io::copy(&mut entry, &mut file)?;
-            file.sync_all()?;
-        }
+        let is_terms =
+            ["LICENSE", "License", "ThirdPartyNotices"].iter().any(|start| name.starts_with(start));
+        let name = if is_terms {
+            format!("{package}-{name}")
+        } else if name.contains(consts::DLL_SUFFIX) && !name.contains("pybind") {
+            name.into()
+        } else {
+            continue;
+        };
+        let mut file = File::create(folder.join(name))?;
+        io::copy(&mut entry, &mut file)?;
+        file.sync_all()?;
     }
     Ok(())
 }

@@ -34,6 +34,8 @@ pub struct Settings {
     /// None leaves it to the model.
     pub reading: Option<Reading>,
     pub threshold: f32,
+    /// What those two would be without the matter's file.
+    pub trusted_judging: (Option<Reading>, f32),
     pub shows_roles: bool,
     pub rules: Vec<Rule>,
     pub plugins: PluginSettings,
@@ -83,7 +85,7 @@ pub struct AnswerLayer {
 
 impl Default for Settings {
     fn default() -> Self {
-        let model = PINS.default_answers_model.clone();
+        let model = crate::hub::ADAPTED_MODEL.into();
         Self {
             device: Device::Auto,
             runtime: None,
@@ -92,6 +94,7 @@ impl Default for Settings {
             reading: None,
             threshold: irac_classify::DEFAULT_THRESHOLD,
             shows_roles: true,
+            trusted_judging: (None, irac_classify::DEFAULT_THRESHOLD),
             rules: Vec::new(),
             plugins: BTreeMap::new(),
             models: BTreeMap::new(),
@@ -166,8 +169,9 @@ impl Settings {
                 home.settings_file.display()
             )
         });
-        let trusted = self.rules.len();
+        let (trusted, judging) = (self.rules.len(), self.trusted_judging);
         self.apply(&layer)?;
+        self.trusted_judging = judging;
         self.rules[trusted..].iter_mut().for_each(|rule| rule.is_matters = true);
         Ok(())
     }
@@ -198,6 +202,9 @@ impl Settings {
             .into_iter()
             .for_each(|(name, values)| self.plugins.entry(name).or_default().extend(values));
         self.models.extend(models);
+        let (trusted_reading, trusted_threshold) = self.trusted_judging;
+        self.trusted_judging =
+            (reading.or(trusted_reading), threshold.unwrap_or(trusted_threshold));
         self.reading = reading.or(self.reading);
         self.threshold = threshold.unwrap_or(self.threshold);
         ensure!(

@@ -55,3 +55,8 @@ pub fn scanned_warning(path: &Path, document: &Document) -> Option<String> {
         + if pages.len() > MOST_NAMED { ", …" } else { "" };
     (!pages.is_empty()).then(|| format!("{} has pages that are only pictures: {named}. If they are scanned text, run it through text recognition (OCR)", path.display()))
 }
+
+/// The URL standard leaves these in a path, and so do some editors. RFC 3986 forbids them.
+pub fn escaped_uri(uri: &str) -> String {
+    uri.replace('[', "%5B").replace(']', "%5D").replace('|', "%7C").replace('^', "%5E")
+}

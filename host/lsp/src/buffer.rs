@@ -19,6 +19,7 @@ use crate::{
     actions,
     lane::Lane,
     marks::{Link, Mark, Positions},
+    uri::path_of,
     worker::{Product, Snapshot},
 };
 
@@ -39,17 +40,13 @@ pub struct Buffer {
     snapshot: Option<Arc<Snapshot>>,
     /// The version that was last labelled.
     pub labelled: Option<i32>,
+    /// A plugin has been removed whose labels the editor still shows.
+    pub has_lost_labels: bool,
     pub published: Option<(i32, Vec<Diagnostic>)>,
     /// When each lane is to take it next.
     pub due: BTreeMap<Lane, Instant>,
     /// Requests that wait for its labels.
     pub waiting: Vec<Request>,
-}
-
-/// None for an untitled buffer.
-pub fn path_of(uri: &Uri) -> Option<PathBuf> {
-    let url = url::Url::parse(uri.as_str()).ok().filter(|url| url.scheme() == "file")?;
-    url.to_file_path().ok().filter(|path| path.file_name().is_some())
 }
 
 impl Buffer {
@@ -70,6 +67,7 @@ impl Buffer {
             matter: None,
             snapshot: None,
             labelled: None,
+            has_lost_labels: false,
             published: None,
             due: BTreeMap::new(),
             waiting: Vec::new(),

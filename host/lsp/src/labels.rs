@@ -23,7 +23,7 @@ pub fn inlay_hints(labels: &[Label], positions: &Positions, range: Range) -> Vec
     let wanted = positions.offset(range.start)..=positions.offset(range.end);
     let hint = |label: &Label| {
         Some(InlayHint {
-            label: InlayHintLabel::String(label.inline.clone()?),
+            label: InlayHintLabel::String(label.inline.clone().filter(|text| !text.is_empty())?),
             position: positions.range(&label.span).start,
             // A tooltip that is a string is shown as text.
             tooltip: Some(label.name.clone().into()),

@@ -11,10 +11,11 @@ mod marks;
 mod progress;
 mod server;
 mod trainer;
+mod uri;
 mod watched_files;
 mod worker;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use irac_document::ColumnUnit;
 use irac_engine::{Home, Layer};
 use lsp_server::Connection;
@@ -27,11 +28,18 @@ use lsp_types::{
 /// Serves on stdio. Returns false if the client said `exit` without `shutdown`.
 pub fn serve(home: Home, flags: Layer) -> Result<bool> {
     let (connection, io_threads) = Connection::stdio();
-    let (id, parameters) = match connection.initialize_start() {
-        Err(error) if error.channel_is_disconnected() => return Ok(true),
-        started => started?,
+    let (id, mut sent) = match connection.initialize_start() {
+        Ok(started) => started,
+        Err(error) => return Ok(error.channel_is_disconnected()),
     };
-    let parameters: InitializeParams = serde_json::from_value(parameters)?;
+    // The rest is not needed, so a flaw in it must not stop the server.
+    let [capabilities, options] = ["/capabilities", "/initializationOptions"]
+        .map(|field| sent.pointer_mut(field).map(serde_json::Value::take));
+    let parameters = InitializeParams {
+        capabilities: serde_json::from_value(capabilities.unwrap_or_default())?,
+        initialization_options: options,
+        ..InitializeParams::default()
+    };
     let (encoding, unit) = negotiate_encoding(&parameters);
     let takes_tokens = !client::ClientTraits::of(&parameters.capabilities).told_labels;
     let tokens = SemanticTokensOptions {
@@ -65,7 +73,10 @@ pub fn serve(home: Home, flags: Layer) -> Result<bool> {
     };
     connection.sender.send(lsp_server::Response::new_ok(id, result).into())?;
     let is_orderly = server::Server::run(connection, parameters, unit, home, flags);
-    io_threads.join()?;
+    // The library's own message quotes what it could not read, which may be a whole document.
+    io_threads
+        .join()
+        .map_err(|error| anyhow!("cannot go on talking to the editor: {}", error.kind()))?;
     Ok(is_orderly)
 }
 

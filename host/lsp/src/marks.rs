@@ -9,6 +9,8 @@ use lsp_types::{
     Position, Range, Uri,
 };
 
+use crate::uri::uri_of;
+
 pub struct Positions<'a> {
     index: LineIndex<'a>,
     unit: ColumnUnit,
@@ -69,10 +71,7 @@ impl Mark {
                 .into_iter()
                 .map(|(title, words)| format!("\n\n{title}: “{words}”"));
             let source = |one: &Quotation| {
-                let (uri, at) = (
-                    url::Url::from_file_path(&one.as_text).ok()?.as_str().parse().ok()?,
-                    Position::new(one.line - 1, 0),
-                );
+                let (uri, at) = (uri_of(&one.as_text)?, Position::new(one.line - 1, 0));
                 Some(DiagnosticRelatedInformation {
                     location: Location::new(uri, Range::new(at, at)),
                     message: format!("{}: {}", one.place(), one.words),

@@ -12,6 +12,7 @@ use rusqlite::{Connection, ErrorCode};
 
 use crate::Store;
 
+pub(crate) const FOLDER: &str = "authorities";
 /// Its file's name. It changes with the tables, and with how files are read.
 const FORMAT: &str = "index-1.sqlite";
 /// Another editor may be indexing.
@@ -66,9 +67,9 @@ fn connect(file: &Path) -> rusqlite::Result<Connection> {
 
 impl Store {
     pub fn index(&self) -> Result<Index> {
-        let folder = self.folder.join("authorities");
+        let folder = self.folder.join(FOLDER);
         if !folder.exists() {
-            self.subfolder("authorities")?;
+            self.subfolder(FOLDER)?;
         }
         let file = folder.join(FORMAT);
         let database = match connect(&file) {

@@ -74,6 +74,11 @@ impl Store {
         Ok(existed)
     }
 
+    fn has_models(&self) -> bool {
+        let mut entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        entries.any(|entry| entry.path().is_dir() && entry.file_name() != index::FOLDER)
+    }
+
     /// Takes over the store of a matter whose folder has moved here.
     pub fn attach(&self, old: &Self) -> Result<()> {
         ensure!(
@@ -87,10 +92,12 @@ impl Store {
             old.matter.display()
         );
         ensure!(
-            !self.folder.exists(),
+            self.corrections()?.is_empty() && !self.has_models(),
             "{} has a store of its own: export its corrections, and run `irac forget` first",
             self.matter.display()
         );
+        // It may hold an index of the authorities, which any check makes.
+        self.forget()?;
         fs::rename(&old.folder, &self.folder)?;
         self.write(|database| {
             Ok(database

@@ -48,7 +48,7 @@ impl AnswerSet {
         Ok(set)
     }
 
-    fn extend(&mut self, text: &str) -> Result<()> {
+    pub fn extend(&mut self, text: &str) -> Result<()> {
         let table = Table::parse(text, &REQUIRED_COLUMNS)?;
         ensure!(!table.records.is_empty(), "it has a header but no rows");
         let columns =

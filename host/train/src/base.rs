@@ -27,6 +27,7 @@ pub struct Machine<'a> {
 pub struct Base {
     pub name: String,
     pub folder: PathBuf,
+    pub adapter: Option<&'static [u8]>,
 }
 
 /// Training, dev and test examples. They depend on a recipe's reading and depth, and not on its loss or seed.
@@ -50,8 +51,9 @@ impl Base {
     /// Changes with anything that would change a run's result.
     pub(crate) fn fingerprint(&self, recipe: &impl Debug, data: &impl Debug) -> Result<String> {
         let described = format!(
-            "{} {recipe:?} {data:?} {}",
+            "{} {} {recipe:?} {data:?} {}",
             env!("CARGO_PKG_VERSION"),
+            self.name,
             Checkpoint::stamp(&self.folder)?
         );
         Ok(hex::encode(&Sha256::digest(described)[..16]))
@@ -65,7 +67,10 @@ impl Base {
         observer: &dyn Observer,
     ) -> Result<Prepared> {
         let read = |folder: &Path| {
-            Ok::<_, anyhow::Error>((Checkpoint::read(folder)?, Tokenizer::read(folder)?))
+            Ok::<_, anyhow::Error>((
+                Checkpoint::adapted(folder, self.adapter)?,
+                Tokenizer::read(folder)?,
+            ))
         };
         let (checkpoint, tokenizer) =
             read(&self.folder).with_context(|| format!("cannot train from {}", self.name))?;

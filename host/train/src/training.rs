@@ -71,7 +71,7 @@ impl Training<'_> {
 
     /// Training on the best passage uses one of its views. Whether the others still help is for dev to say.
     fn calibrate(&self, folder: &Path, dev: &Labelled) -> Result<(Trained, AnswerMetrics)> {
-        let model = Entailment::load(self.machine.runtime, folder, self.machine.inference)?;
+        let model = Entailment::load(self.machine.runtime, folder, None, self.machine.inference)?;
         let on_progress = |done, total| {
             self.observer.on(Event::Working("Calibrating", done, total));
             Ok(())

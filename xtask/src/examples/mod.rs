@@ -34,6 +34,7 @@ pub struct Question {
     wrong: Vec<String>,
     amend: Option<(String, String)>,
     silent: Option<String>,
+    reworded: Option<(String, String)>,
 }
 
 /// A question with the law that it is asked under, and its labelled candidates.
@@ -73,6 +74,12 @@ impl Question {
     pub fn as_written(&self) -> Case {
         let wrong = self.wrong.iter().map(|text| (text.as_str(), false));
         self.case(self.law.clone(), iter::once((self.right.as_str(), true)).chain(wrong))
+    }
+
+    /// The right answer is the one that keeps to the law's words.
+    pub fn reworded(&self) -> Option<Case> {
+        let (right, wrong) = self.reworded.as_ref()?;
+        Some(self.case(self.law.clone(), [(right.as_str(), true), (wrong.as_str(), false)]))
     }
 
     fn case<'a>(&self, law: String, candidates: impl IntoIterator<Item = (&'a str, bool)>) -> Case {

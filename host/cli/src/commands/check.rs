@@ -112,7 +112,7 @@ fn check(
     show: Option<Show>,
     errors: &mut Vec<anyhow::Error>,
 ) -> Result<Checked> {
-    let document = flags.document(path)?;
+    let document = flags.document(&engine.home, path)?;
     let cannot_check = || format!("cannot check {}", path.display());
     let matter = flags.matter(&engine.home, Some(path))?;
     let mut settings = flags.settings(&engine.home, &matter).with_context(cannot_check)?;

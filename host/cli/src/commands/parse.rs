@@ -44,8 +44,8 @@ struct Sentence<'a> {
     text: &'a str,
 }
 
-pub fn run(arguments: Arguments, flags: &Flags) -> Result<()> {
-    let document = flags.document(&arguments.file)?;
+pub fn run(arguments: Arguments, home: &irac_engine::Home, flags: &Flags) -> Result<()> {
+    let document = flags.document(home, &arguments.file)?;
     let mut parsed = Parsed {
         text: &document.text,
         blocks: Vec::new(),

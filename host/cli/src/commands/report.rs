@@ -23,7 +23,8 @@ pub fn run(
     home: Home,
     flags: &Flags,
 ) -> Result<()> {
-    let (document, settings) = (flags.document(&file)?, flags.settings_for_data(&home, &file)?);
+    let (document, settings) =
+        (flags.document(&home, &file)?, flags.settings_for_data(&home, &file)?);
     let table = Engine::new(home)?.report(name, &document, &settings, Arc::new(Bars::default()))?;
     match format {
         Format::Text => terminal::print(table.text().trim_end()),

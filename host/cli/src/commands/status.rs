@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
-use irac_classify::Trained;
 use irac_encoder::{Device, Runtime, self_check};
 use irac_engine::{Engine, Home, RoleFiles, RuntimeFiles, Store, answer_checkpoint};
 use irac_train::TrainingDevice;
@@ -52,10 +51,7 @@ pub fn run(arguments: Arguments, home: Home, flags: &Flags) -> Result<()> {
             .map_or_else(|error| format!("{error:#}"), |plugin| super::plugin::headline(&plugin));
         writeln!(out, "plugin    {}", inert(&line))?;
     }
-    let reading = settings
-        .reading
-        .or(Trained::read(&model.folder)?.map(|trained| trained.reading))
-        .unwrap_or_default();
+    let reading = settings.reading.unwrap_or(model.usual_reading()?);
     let retrained = if adjustment.is_empty() { "" } else { ", retrained in this matter" };
     writeln!(
         out,

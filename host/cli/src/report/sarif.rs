@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use irac_document::{LineIndex, Span};
-use irac_engine::{Engine, Severity};
+use irac_document::{Container, LineIndex, Span};
+use irac_engine::{Engine, Severity, escaped_uri};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -13,7 +13,7 @@ pub fn log(engine: &Engine, files: &[Checked], errors: &[anyhow::Error]) -> Valu
     let rules = engine
         .codes()
         .into_iter()
-        .map(|code| json!({ "id": code.id, "shortDescription": { "text": code.summary } }));
+        .map(|code| json!({ "id": code.id, "shortDescription": message(&code.summary) }));
     let notifications = errors
         .iter()
         .map(|error| json!({ "level": "error", "message": message(&format!("{error:#}")) }));
@@ -34,7 +34,12 @@ pub fn log(engine: &Engine, files: &[Checked], errors: &[anyhow::Error]) -> Valu
 
 fn results(file: &Checked) -> Vec<Value> {
     let (index, uri) = (LineIndex::new(&file.document.text), uri(&file.path));
+    let is_text = file.document.container == Container::Text;
     let physical = |span: &Span| {
+        // Lines and columns of the text in a Word file or a PDF are not places in that file.
+        if !is_text {
+            return json!({ "artifactLocation": { "uri": uri }, "properties": { "text": file.document.text[span.clone()] } });
+        }
         let [(start_line, start_column), (end_line, end_column)] =
             [span.start, span.end].map(|at| line_and_column(&index, at));
         json!({
@@ -55,7 +60,7 @@ fn results(file: &Checked) -> Vec<Value> {
             let location = json!({ "artifactLocation": { "uri": self::uri(&one.file) } });
             json!({ "physicalLocation": location, "message": message(&format!("{}: {}", one.place(), one.words)) })
         });
-        let fixes = finding.fixes.iter().filter(|fix| !fix.edits.is_empty()).map(|fix| {
+        let fixes = finding.fixes.iter().filter(|fix| is_text && !fix.edits.is_empty()).map(|fix| {
             let replacements = fix.edits.iter().map(|(span, text)| json!({ "deletedRegion": physical(span)["region"], "insertedContent": { "text": text } }));
             let change = json!({ "artifactLocation": { "uri": uri }, "replacements": replacements.collect::<Value>() });
             json!({ "description": message(&fix.title), "artifactChanges": [change] })
@@ -79,7 +84,7 @@ fn results(file: &Checked) -> Vec<Value> {
 
 /// Even in a plain message, SARIF takes brackets for a link and braces for a placeholder.
 fn message(text: &str) -> Value {
-    json!({ "text": text.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}") })
+    json!({ "text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}") })
 }
 
 /// A relative path stays relative, so that a viewer can find the file in its own checkout.
@@ -89,8 +94,13 @@ fn uri(path: &Path) -> String {
             .ok()?
             .make_relative(&absolute(path)?)
     };
-    let uri = if path.is_relative() { relative() } else { absolute(path).map(String::from) };
-    uri.unwrap_or_else(|| path.to_string_lossy().into())
+    // RFC 3986 would take "Re:" for a scheme, and allows less in a path than the URL standard does.
+    let uri = if path.is_relative() {
+        relative().map(|uri| uri.replace(':', "%3A"))
+    } else {
+        absolute(path).map(String::from)
+    };
+    escaped_uri(&uri.unwrap_or_else(|| path.to_string_lossy().into()))
 }
 
 fn absolute(path: &Path) -> Option<Url> {

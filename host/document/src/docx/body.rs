@@ -18,6 +18,8 @@ pub struct Piece {
     pub part: String,
     pub element: Span,
     pub run_properties: Option<Span>,
+    /// Where those hold the id of a tracked change of formatting.
+    pub revision_id: Option<Span>,
     /// It is a `w:t`, and can be cut.
     pub is_text: bool,
 }
@@ -101,6 +103,28 @@ fn kept<'a>(node: Node<'a, 'a>, depth: usize) -> Result<impl Iterator<Item = Nod
     Ok(node.children().filter(move |node| node.is_element() && !is_gone(*node)))
 }
 
+/// A symbol's code means nothing without its font. Briefs from WordPerfect have their punctuation in one.
+fn symbol(node: Node) -> &'static str {
+    let code = attribute(node, "char").and_then(|code| u16::from_str_radix(code, 16).ok());
+    match (attribute(node, "font").unwrap_or_default(), code.unwrap_or(0) & 0xFF) {
+        ("WP TypographicSymbols", code) => match code {
+            0x26 => "¶",
+            0x27 => "§",
+            0x3D => "’",
+            0x3E => "‘",
+            0x40 => "”",
+            0x41 => "“",
+            0x42 => "–",
+            0x43 => "—",
+            _ => "",
+        },
+        (font, _) if font == "Symbol" || font.contains("dings") => "",
+        (_, 0xA7) => "§",
+        (_, 0xB6) => "¶",
+        _ => "",
+    }
+}
+
 impl<'a> Reader<'a> {
     fn blocks(&mut self, parent: Node<'a, 'a>, depth: usize) -> Result<()> {
         for node in kept(parent, depth)? {
@@ -122,7 +146,9 @@ impl<'a> Reader<'a> {
         self.joined.push(paragraph);
         let is_joined =
             ["pPr/rPr/del", "pPr/rPr/moveFrom"].iter().any(|mark| child(paragraph, mark).is_some());
-        if is_joined && paragraph.next_siblings().skip(1).any(|next| name(next) == "p") {
+        let next =
+            paragraph.next_siblings().skip(1).map(name).find(|next| ["p", "tbl"].contains(next));
+        if is_joined && next == Some("p") {
             return Ok(());
         }
         let (own, number) =
@@ -151,11 +177,17 @@ impl<'a> Reader<'a> {
         depth: usize,
     ) -> Result<()> {
         for node in kept(parent, depth)? {
+            let is_hidden = || self.styles.is_on(parent, paragraph, "rPr/vanish");
             let text = match name(node) {
                 "t" => node.text().unwrap_or_default(),
                 "tab" | "ptab" => "\t",
                 "noBreakHyphen" => "-",
-                "sym" if attribute(node, "char").is_some_and(|code| code.ends_with("A7")) => "§",
+                "sym" => symbol(node),
+                "br" | "cr" | "footnoteReference" | "endnoteReference" | "drawing" | "pict"
+                    if is_hidden() =>
+                {
+                    continue;
+                }
                 other => {
                     self.mark(other, node);
                     if other != "txbxContent" {
@@ -164,9 +196,7 @@ impl<'a> Reader<'a> {
                     continue;
                 }
             };
-            if text.is_empty()
-                || self.fields.iter().any(|field| !field.is_in_result)
-                || self.styles.is_on(parent, paragraph, "rPr/vanish")
+            if text.is_empty() || self.fields.iter().any(|field| !field.is_in_result) || is_hidden()
             {
                 continue;
             }
@@ -186,6 +216,9 @@ impl<'a> Reader<'a> {
                 part: self.part.into(),
                 element: node.range(),
                 run_properties: child(parent, "rPr").map(|properties| properties.range()),
+                revision_id: child(parent, "rPr/rPrChange")
+                    .and_then(|change| change.attributes().find(|one| one.name() == "id"))
+                    .map(|id| id.range_value()),
                 is_text: name(node) == "t",
             });
         }

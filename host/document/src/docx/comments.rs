@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, HashMap},
     io::{Cursor, Write},
+    ops::RangeFrom,
 };
 
 use anyhow::{Context, Result};
@@ -73,13 +74,14 @@ pub fn annotate(bytes: &[u8], comments: &[Comment]) -> Result<Vec<u8>> {
         placed.push((id, text));
     }
 
+    let mut spare_ids = first_id + comments.len() as u64..;
     let mut edits = BTreeMap::<&str, Vec<(Span, String)>>::new();
     for (at, mut anchors) in anchors {
         let piece = &pieces[at];
         anchors.sort_unstable();
         edits.entry(&piece.part).or_default().push((
             piece.element.clone(),
-            cut(piece, &anchors, &parts[piece.part.as_str()].xml, &document.text),
+            cut(piece, &anchors, &parts[piece.part.as_str()].xml, &document.text, &mut spare_ids),
         ));
     }
     let mut changed: BTreeMap<String, String> = edits
@@ -101,8 +103,8 @@ pub fn annotate(bytes: &[u8], comments: &[Comment]) -> Result<Vec<u8>> {
     for (path, xml) in changed {
         writer.start_file(path, SimpleFileOptions::default())?;
         // A part that was in UTF-16 is written in UTF-8.
-        writer
-            .write_all(xml.replacen(r#"encoding="UTF-16""#, r#"encoding="UTF-8""#, 1).as_bytes())?;
+        let declared = xml.strip_prefix("<?xml ").and_then(|rest| rest.split_once("?>"));
+        write!(writer, "{DECLARATION}{}", declared.map_or(&*xml, |(_, rest)| rest))?;
     }
     Ok(writer.finish()?.into_inner())
 }
@@ -118,11 +120,25 @@ fn spliced(xml: &str, mut edits: Vec<(Span, String)>) -> String {
 }
 
 /// What takes the place of a piece's element. At each anchor its run is closed, and a like one opened.
-fn cut(piece: &Piece, anchors: &[Anchor], xml: &str, text: &str) -> String {
+fn cut(
+    piece: &Piece,
+    anchors: &[Anchor],
+    xml: &str,
+    text: &str,
+    spare_ids: &mut RangeFrom<u64>,
+) -> String {
     let element = &xml[piece.element.clone()];
     let tag = element[1..].split([' ', '/', '>', '\n', '\r', '\t']).next().unwrap_or_default();
     let prefix = &tag[..tag.find(':').map_or(0, |colon| colon + 1)];
-    let properties = piece.run_properties.clone().map_or("", |span| &xml[span]);
+    let mut properties = || match (&piece.run_properties, &piece.revision_id) {
+        (Some(all), Some(id)) => format!(
+            "{}{}{}",
+            &xml[all.start..id.start],
+            spare_ids.next().unwrap_or_default(),
+            &xml[id.end..all.end]
+        ),
+        (all, _) => all.clone().map_or("", |all| &xml[all]).into(),
+    };
     let words = |span: Span| match &text[span] {
         "" => String::new(),
         words if piece.is_text => {
@@ -139,8 +155,11 @@ fn cut(piece: &Piece, anchors: &[Anchor], xml: &str, text: &str) -> String {
             ),
         };
         let marks: String = together.iter().map(mark).collect();
-        result +=
-            &format!("{}</{prefix}r>{marks}<{prefix}r>{properties}", words(written..together[0].0));
+        result += &format!(
+            "{}</{prefix}r>{marks}<{prefix}r>{}",
+            words(written..together[0].0),
+            properties()
+        );
         written = together[0].0;
     }
     result + &words(written..piece.text.end)

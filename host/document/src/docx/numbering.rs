@@ -80,9 +80,21 @@ impl<'a> Numbering<'a> {
             counts[level] = None;
         }
         counts[level] = Some(counts[level].map_or(start(level), |count| count.saturating_add(1)));
-        counts[level + 1..].fill(None);
+        for (deeper, count) in counts.iter_mut().enumerate().skip(level + 1) {
+            // It names the deepest level, from 1, that starts this one again.
+            let last = described(deeper).and_then(|node| value(node, "lvlRestart")?.parse().ok());
+            if last.is_none_or(|last: usize| level < last) {
+                *count = None;
+            }
+        }
 
-        let format = |at| described(at).and_then(|node| value(node, "numFmt")).unwrap_or("decimal");
+        let is_legal = described(level)
+            .and_then(|node| child(node, "isLgl"))
+            .is_some_and(|flag| !matches!(attribute(flag, "val"), Some("0" | "false" | "off")));
+        let format = |at| {
+            let own = described(at).and_then(|node| value(node, "numFmt"));
+            own.filter(|own| !is_legal || own.starts_with("decimal")).unwrap_or("decimal")
+        };
         if format(level) == "bullet" {
             return Some((level, "•".into()));
         }

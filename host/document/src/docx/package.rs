@@ -55,16 +55,17 @@ pub fn relationships_path(part: &str) -> String {
 
 /// The path that a relationship of `part` means.
 pub fn resolved(part: &str, target: &str) -> String {
-    target.strip_prefix('/').map_or_else(
-        || {
-            format!(
-                "{}{}",
-                &part[..part.rfind('/').map_or(0, |slash| slash + 1)],
-                target.trim_start_matches("./")
-            )
-        },
-        String::from,
-    )
+    let mut path: Vec<&str> =
+        if target.starts_with('/') { Vec::new() } else { part.split('/').collect() };
+    path.pop();
+    for step in target.trim_start_matches('/').split('/') {
+        match step {
+            "." => {}
+            ".." => _ = path.pop(),
+            step => path.push(step),
+        }
+    }
+    path.join("/")
 }
 
 /// Each one's type and path. Nothing outside the file is ever followed.

@@ -54,6 +54,10 @@ impl Graph {
         output
     }
 
+    pub fn cast<T: Element>(&mut self, input: &str) -> Wire {
+        self.node("Cast", &[input], &[Attribute::int("to", T::CODE.into())])
+    }
+
     /// A 0 in `shape` keeps that dimension; a -1 takes what is left.
     pub fn reshape(&mut self, input: &str, shape: &[i64]) -> Wire {
         let shape = self.vector(shape);

@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
+use half::{f16, vec::HalfFloatVecExt};
 use itertools::Itertools;
 
 use super::{
@@ -24,6 +25,10 @@ const OUTLIER_CHANNELS: usize = 16;
 /// Matrices are `[inputs, outputs]`.
 enum Parameters {
     Float {
+        matrix: Wire,
+        bias: Wire,
+    },
+    Half {
         matrix: Wire,
         bias: Wire,
     },
@@ -72,6 +77,10 @@ impl Linears {
                     matrix: matrix(graph, &weight, inputs),
                     bias: graph.vector(&bias),
                 },
+                Precision::Half => Parameters::Half {
+                    matrix: matrix(graph, &Vec::<f16>::from_f32_slice(&weight), inputs),
+                    bias: graph.vector(&bias),
+                },
                 Precision::Int8 => {
                     quantize_weights(graph, weight, &bias, self.channel_sizes.get(input))
                 }
@@ -81,6 +90,11 @@ impl Linears {
         let (product, rest) = match &self.parameters[name] {
             Parameters::Float { matrix, bias } => {
                 (graph.node("MatMul", &[input, matrix], &[]), bias.clone())
+            }
+            Parameters::Half { matrix, bias } => {
+                let input = graph.cast::<f16>(input);
+                let product = graph.node("MatMul", &[&input, matrix], &[]);
+                (graph.cast::<f32>(&product), bias.clone())
             }
             Parameters::Int8 { matrix, scales, outliers, outlier_matrix, inputs } => {
                 let quantized = self.quantized_inputs.entry((input.clone(), outliers.clone()));

@@ -23,6 +23,9 @@ use crate::{
 pub enum Precision {
     #[strum(to_string = "fp32")]
     Float,
+    /// For the products with weights. Sums, norms and attention stay in fp32, where nothing overflows.
+    #[strum(to_string = "fp16")]
+    Half,
     #[strum(to_string = "int8")]
     Int8,
 }

@@ -17,7 +17,7 @@ use super::Server;
 use crate::{
     labels,
     lane::{Lane, Pass},
-    marks::Positions,
+    marks::{Mark, Positions},
     progress::Reporter,
     worker::{self, Control, Job, Product},
 };
@@ -57,7 +57,11 @@ impl Server {
         });
         let due = Instant::now() + delay;
         buffer.due = lanes.map(|lane| (lane, due)).collect();
-        buffer.products.retain(|plugin, _| self.plugins.contains_key(plugin));
+        for (_, product) in
+            buffer.products.extract_if(.., |plugin, _| !self.plugins.contains_key(plugin))
+        {
+            buffer.has_lost_labels |= !product.annotations.labels.is_empty();
+        }
     }
 
     pub(super) fn next_due(&self) -> Option<(Instant, &Lane, &String)> {
@@ -119,28 +123,28 @@ impl Server {
         for failure in failures.iter().filter(|failure| !failure.is::<Cancelled>()) {
             self.tell_once(MessageType::ERROR, format!("{failure:#}"));
         }
-        if !control.overtaken.load(Ordering::Relaxed) {
-            match lane.pass {
-                Pass::Findings => self.show_findings(uri, lane.plugin, product),
-                Pass::Labels => self.show_labels(&uri, lane.plugin, product),
-            }
+        if control.overtaken.load(Ordering::Relaxed) {
+            return;
+        }
+        // A cancelled check finds nothing, and must not make the document look clean.
+        let product = (!control.aborted.load(Ordering::Relaxed)).then_some(product);
+        match lane.pass {
+            Pass::Findings => self.show_findings(uri, lane.plugin, product),
+            Pass::Labels => self.show_labels(&uri, lane.plugin, product),
         }
     }
 
     /// News goes out at once, so no plugin's marks wait for another's. The rest waits for the last plugin.
-    fn show_findings(
-        &mut self,
-        uri: Uri,
-        plugin: String,
-        Product { marks, links, hidden, .. }: Product,
-    ) {
+    fn show_findings(&mut self, uri: Uri, plugin: String, product: Option<Product>) {
         let is_last = !self.is_pending(Pass::Findings, uri.as_str());
         let Some(buffer) = self.buffers.get_mut(uri.as_str()) else { return };
         let known = buffer.products.entry(plugin.clone()).or_default();
-        let is_news =
-            !known.marks.iter().map(|mark| mark.shown()).eq(marks.iter().map(|mark| mark.shown()));
-        (known.marks, known.links) = (marks, links);
-        let starts_hiding = mem::replace(&mut known.hidden, hidden) == 0 && hidden > 0;
+        let (mut is_news, was_hiding) = (false, known.hidden > 0);
+        if let Some(Product { marks, links, hidden, .. }) = product {
+            is_news = !known.marks.iter().map(Mark::shown).eq(marks.iter().map(Mark::shown));
+            (known.marks, known.links, known.hidden) = (marks, links, hidden);
+        }
+        let hidden = known.hidden;
         if is_news || is_last {
             let (version, diagnostics) = (buffer.version, buffer.diagnostics(self.unit));
             // A change in another matter's store has every buffer checked, and most come out the same.
@@ -148,16 +152,18 @@ impl Server {
                 self.publish(uri, diagnostics, Some(version));
             }
         }
-        if starts_hiding {
+        if hidden > 0 && !was_hiding {
             self.tell(MessageType::INFO, &format!("This matter's {SETTINGS_FILE} hides {hidden} of the findings of the plugin {plugin}."));
         }
     }
 
-    fn show_labels(&mut self, uri: &Uri, plugin: String, Product { annotations, .. }: Product) {
+    fn show_labels(&mut self, uri: &Uri, plugin: String, product: Option<Product>) {
         let is_last = !self.is_pending(Pass::Labels, uri.as_str());
         let Some(buffer) = self.buffers.get_mut(uri.as_str()) else { return };
         let known = &mut buffer.products.entry(plugin).or_default().annotations;
-        let is_news = mem::replace(known, annotations).labels != known.labels;
+        let has_changed =
+            product.is_some_and(|new| mem::replace(known, new.annotations).labels != known.labels);
+        let is_news = mem::take(&mut buffer.has_lost_labels) || has_changed;
         // After an edit, the editor asks again by itself.
         let is_unasked = buffer.labelled == Some(buffer.version);
         if is_news || is_last && !is_unasked {

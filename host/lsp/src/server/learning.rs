@@ -14,10 +14,11 @@ use serde_json::Value;
 
 use super::{Server, requests::refusal, signed};
 use crate::{
-    buffer::{Buffer, path_of},
+    buffer::Buffer,
     commands::{Argument, CANCEL_TRAINING, Done, Errand, FINE_TUNE, NO_MATTER, RETRAIN, STATUS},
     progress::Status,
     trainer::{Job, Trainer},
+    uri::path_of,
 };
 
 const START: &str = "Start";
@@ -55,6 +56,7 @@ impl Server {
                     let buffer =
                         argument.uri.as_ref().and_then(|uri| self.buffers.get_mut(uri.as_str()));
                     let snapshot = buffer.map(Buffer::snapshot);
+                    self.unfinished_errands += 1;
                     self.errands
                         .send(Errand { id, command, argument, matter, settings, snapshot })
                         .ok();
@@ -68,6 +70,7 @@ impl Server {
     }
 
     pub(super) fn finish_command(&mut self, id: RequestId, done: Result<Done>) {
+        self.unfinished_errands -= 1;
         let response = match done {
             Ok(Done::Read(value)) => Response::new_ok(id, value),
             Ok(Done::Changed(message)) => {

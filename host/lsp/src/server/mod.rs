@@ -29,12 +29,13 @@ use crate::{
     lane::{Lane, SharedEngine},
     progress::{Reporter, Status},
     trainer::Trainer,
+    uri,
     watched_files::WatchedFiles,
     worker::Product,
 };
 
 const DEBOUNCE: Duration = Duration::from_millis(150);
-/// The runtime may crash if the process ends under it, so a check gets this long to stop.
+/// The runtime may crash if the process ends under it, and a correction would be lost, so work gets this long to stop.
 const GRACE: Duration = Duration::from_secs(5);
 
 pub enum Event {
@@ -65,6 +66,7 @@ pub struct Server {
     plugins: BTreeMap<String, Origin>,
     running: BTreeMap<Lane, Running>,
     errands: Sender<Errand>,
+    unfinished_errands: usize,
     trainer: Option<Trainer>,
     /// The question whether a long run should start.
     consent_request: Option<RequestId>,
@@ -101,6 +103,7 @@ impl Server {
             plugins: BTreeMap::new(),
             running: BTreeMap::new(),
             errands: commands::spawn(engine.clone(), events.clone()),
+            unfinished_errands: 0,
             trainer: None,
             consent_request: None,
             engine,
@@ -109,7 +112,9 @@ impl Server {
             told: HashSet::new(),
             is_shut_down: false,
         };
-        server.configure(parameters.initialization_options.unwrap_or_default());
+        let mut options = parameters.initialization_options.unwrap_or_default();
+        // Helix sends one table both here and as the configuration.
+        server.configure(options.get_mut("irac").map(Value::take).unwrap_or(options));
         let is_orderly = loop {
             let due = server
                 .next_due()
@@ -135,22 +140,26 @@ impl Server {
             .values()
             .for_each(|running| running.control.aborted.store(true, Ordering::Relaxed));
         let deadline = Instant::now() + GRACE;
-        while !self.running.is_empty()
+        while (!self.running.is_empty() || self.unfinished_errands > 0)
             && let Ok(event) = incoming.recv_deadline(deadline)
         {
-            if let Event::Checked(lane, ..) = event {
-                self.running.remove(&lane);
+            match event {
+                Event::Checked(lane, ..) => drop(self.running.remove(&lane)),
+                Event::Ran(id, done) => self.finish_command(id, done),
+                _ => {}
             }
         }
     }
 
     fn on_message(&mut self, message: Message) {
         match message {
-            Message::Request(request) => {
+            Message::Request(mut request) => {
+                uri::escape_in(&mut request.params);
                 let response = self.answer(request);
                 self.send(response.map(Into::into));
             }
-            Message::Notification(notice) if !self.is_shut_down => {
+            Message::Notification(mut notice) if !self.is_shut_down => {
+                uri::escape_in(&mut notice.params);
                 // serde's own message would quote the value, which may be the document's text.
                 let method = notice.method.clone();
                 if self.on_notification(notice).is_err() {
@@ -315,7 +324,8 @@ impl Server {
     }
 
     fn tell_once(&mut self, kind: MessageType, message: String) {
-        if self.told.insert(message.clone()) {
+        // An offset in a message changes with each keystroke.
+        if self.told.insert(message.replace(|c: char| c.is_ascii_digit(), "")) {
             self.tell(kind, &message);
         }
     }

@@ -75,10 +75,11 @@ pub fn run(mut arguments: Arguments, home: Home, flags: &Flags) -> Result<()> {
     let watcher = &Watcher::new(&arguments)?;
     let (settings, engine) = (&flags.settings(&home, matter)?, &Engine::new(home)?);
     let run = Run { arguments: &arguments, engine, flags: &flags.layer, matter, settings, watcher };
-    let done = match arguments.task.zip(arguments.file.as_deref()) {
-        None => run.retrain(),
-        Some((task, file)) => run.train(task, file),
-    };
+    let done =
+        engine.surviving_the_gpu(watcher, || match arguments.task.zip(arguments.file.as_deref()) {
+            None => run.retrain(),
+            Some((task, file)) => run.train(task, file),
+        });
     watcher.clear();
     done.map_err(
         |error| if error.is::<Interrupted>() { anyhow!("interrupted: {RESUME}") } else { error },

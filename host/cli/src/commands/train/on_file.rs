@@ -122,7 +122,7 @@ impl Run<'_> {
         let fetch = |name: &String| {
             let model =
                 Model::fetch_or_substitute(&self.engine.home, &checkpoint(name)?, self.watcher)?;
-            Ok(Base { name: model.name, folder: model.folder })
+            Ok(Base { name: model.name, folder: model.folder, adapter: model.adapter })
         };
         names.iter().map(fetch).collect()
     }
