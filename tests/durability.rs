@@ -16,7 +16,7 @@ use tempfile::TempDir;
 use crate::{
     roles::clauses,
     support::{
-        MEMO, WRONG, folder, irac_in, own_home, repository, run, strings, tiny_bert, uri_of,
+        MEMO, RIGHT, WRONG, folder, irac_in, own_home, repository, run, strings, tiny_bert, uri_of,
     },
 };
 
@@ -144,9 +144,12 @@ fn a_write_that_finds_no_room_says_so_and_loses_nothing() {
 /// Its role model is on sentence-transformers/all-MiniLM-L6-v2.
 #[test]
 fn a_store_of_format_1_opens_whole_once_its_moved_folder_is_attached() {
+    let dismissed =
+        "Yes. The landlord has thirty days after the tenancy ends to return the deposit.";
+    let memo = MEMO.replace(RIGHT, dismissed);
     let matter = Matter {
         home: own_home(""),
-        folder: folder(&[("clauses.jsonl", &clauses(20..24)), ("memo.md", MEMO)]),
+        folder: folder(&[("clauses.jsonl", &clauses(20..24)), ("memo.md", &memo)]),
     };
     let fixture = repository().join("tests/reference/store-format-1");
     for file in

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 pub const SMALL_BERT: &str = "sentence-transformers/all-MiniLM-L6-v2";
 pub const MEMO: &str = include_str!("../examples/memo.md");
 pub const RIGHT: &str =
-    "Yes. The landlord has thirty days after the tenancy ends to return the deposit.";
+    "Yes. The deposit must be returned within thirty days after the tenancy has ended.";
 pub const WRONG: &str = "Yes, because a landlord may deduct for ordinary wear and tear.";
 pub const MENDED: &str = "No, because a landlord may not deduct for ordinary wear and tear.";
 
