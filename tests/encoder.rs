@@ -1,9 +1,9 @@
 //! The encoder against `transformers`. Each reference file names its model.
 
-use std::{collections::BTreeMap, env, fs, path::PathBuf};
+use std::{cell::Cell, collections::BTreeMap, env, fs, path::PathBuf, sync::Mutex};
 
-use irac_encoder::{Checkpoint, Device, Encoder, Output, Precision, Tokenizer, cosine};
-use irac_engine::{Home, Model, Unwatched};
+use irac_encoder::{Checkpoint, Device, Encoder, GpuFailed, Output, Precision, Tokenizer, cosine};
+use irac_engine::{Engine, Home, Model, Progress, Settings, Unwatched, Watch};
 use serde::Deserialize;
 
 use crate::support::{home, repository, runtime};
@@ -99,4 +99,28 @@ fn compare(Reference { model, cases }: &Reference, checkpoint: &Checkpoint, toke
             "{model}: {actual:?}"
         );
     }
+}
+
+/// The failure is made by the test, because a software driver cannot be made to fail.
+#[test]
+fn a_gpus_failure_is_said_once_and_the_work_is_done_again_on_the_cpu() {
+    #[derive(Default)]
+    struct Warnings(Mutex<Vec<String>>);
+    impl Watch for Warnings {
+        fn progress(&self, _: Progress) {}
+        fn warn(&self, message: &str) {
+            self.0.lock().unwrap().push(message.into());
+        }
+    }
+    let (engine, warnings) = (Engine::new(Home::at(home().into())).unwrap(), Warnings::default());
+    let settings = Settings { device: Device::WebGpu, ..Settings::default() };
+    for _ in 0..2 {
+        let has_failed = Cell::new(false);
+        let device = engine.surviving_the_gpu(&warnings, || {
+            anyhow::ensure!(has_failed.replace(true), GpuFailed(Device::WebGpu));
+            Ok(engine.device(&settings, &warnings)?.1.device)
+        });
+        assert_eq!(device.unwrap(), Device::Cpu);
+    }
+    assert_eq!(*warnings.0.lock().unwrap(), ["irac carries on with the CPU: webgpu failed"]);
 }

@@ -138,31 +138,6 @@ fn webgpu_agrees_with_the_cpu_and_auto_passes_over_a_software_driver() {
     assert!(auto.stdout.contains("device    cpu, int8"), "{}", auto.stdout);
 }
 
-#[test]
-#[ignore = "needs VK_ICD_FILENAMES to name Mesa's lavapipe, whose buffers hold 128 MiB"]
-fn when_the_gpu_runs_out_of_room_the_cpu_carries_on() {
-    let reference = repository().join("tests/reference/trained-format-1");
-    let read = |name| fs::read_to_string(reference.join(name)).unwrap();
-    // A random BERT whose inner layer, for a long input, is larger than a buffer.
-    let mut config: serde_json::Value = serde_json::from_str(&read("config.json")).unwrap();
-    config["intermediate_size"] = 120_000.into();
-    config["max_position_embeddings"] = 512.into();
-    let base = folder(&[("config.json", &config.to_string()), ("vocab.txt", &read("vocab.txt"))]);
-    let work = folder(&[("irac.json", &read("irac.json"))]);
-    let (checkpoint, _) =
-        irac_train::random_task(irac_encoder::Config::read(base.path()).unwrap(), &[]);
-    checkpoint.write(base.path(), work.path()).unwrap();
-    let rows = format!("question,answer,explanation\n{},It is.,It is.", "a ".repeat(400));
-    fs::write(work.path().join("rows.csv"), rows).unwrap();
-    let predict = |device| {
-        let arguments = ["predict", "answers", "rows.csv", "--model", ".", "--device", device];
-        run(irac().args(arguments).current_dir(work.path())).succeeded()
-    };
-    let fallen = predict("webgpu");
-    assert_eq!(fallen.stderr.matches("carries on with the CPU").count(), 1, "{}", fallen.stderr);
-    assert_eq!(fallen.stdout, predict("cpu").stdout);
-}
-
 /// Converts `file` into `to/`, beside it.
 fn libreoffice(file: &Path, format: &str, to: &str) {
     let profile = folder(&[]);
